@@ -2,7 +2,7 @@
   name: ctxaudit check
   description: Check the prompts and requests in the settings against their budgets and the last commit.
   entry: ctxaudit check
-  args: [--base, HEAD]
+  args: [--hook]
   language: python
   # The settings say what to read, as a repository holds many JSON and Markdown files that are no prompts.
   pass_filenames: false
@@ -10,7 +10,7 @@
   name: ctxaudit check (staged files)
   description: Check the staged files that `files` selects, with no settings needed.
   entry: ctxaudit check
-  args: [--base, HEAD]
+  args: [--hook]
   language: python
   files: (^|/)prompts/
   require_serial: true

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from typer import Argument, Option
 
 from ctxaudit.audit.check.gate import check, with_gate
+from ctxaudit.audit.check.git import hook_base
 from ctxaudit.audit.check.selection import Selection
 from ctxaudit.audit.check.starter import STARTER, write_starter
 from ctxaudit.cli.endpoint import LiveOptions, call_progress, endpoint_options, write_estimate
@@ -51,6 +52,9 @@ def command(
         list[str] | None, Option(metavar="PATH", help="Check this as well as the settings' paths. May be repeated.")
     ] = None,
     base: Annotated[str | None, Option(metavar="REF", help="Compare with the same files at this git ref.")] = None,
+    hook: Annotated[
+        bool, Option("--hook", help="For pre-commit: judge the commit or push, or with neither, the files as they are.")
+    ] = False,
     baseline: Annotated[
         Path | None, Option(dir_okay=False, metavar="FILE", help="Compare with this saved baseline.")
     ] = None,
@@ -107,7 +111,7 @@ def command(
         refuse_overwriting(output, [*inputs, baseline, save_baseline])
     report = check(
         *paths,
-        base=base,
+        base=hook_base() if hook and base is None and not baseline else base,
         baseline=baseline,
         save_baseline=save_baseline,
         budgets=budgets,

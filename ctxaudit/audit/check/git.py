@@ -118,6 +118,16 @@ class WorkingTree:
         return set()
 
 
+def hook_base() -> str | None:
+    """Return the ref that the commit or push starts from, or None if pre-commit runs with neither, as in CI."""
+    if ref := os.environ.get("PRE_COMMIT_FROM_REF"):
+        return ref
+    # `git commit -a` stages into a temporary index, which it names in this variable.
+    index = os.environ.get("GIT_INDEX_FILE")
+    staged = _Repository(Path()).run("diff", "--cached", "--name-only", index=Path(index) if index else None)
+    return "HEAD" if staged else None
+
+
 def _joined(texts: Collection[str], end: str) -> bytes:
     return os.fsencode("".join(text + end for text in texts))
 

@@ -193,6 +193,23 @@ def test_as_a_hook(monkeypatch):
     assert (code, {file["status"] for file in report["files"]}) == (0, {"new"})
 
 
+def test_the_hook_judges_the_commit_or_the_push_and_with_neither_all_files(monkeypatch):
+    def verdict():
+        code, report = checked("prompts", "--hook", "--budget", "system=10")
+        return code, report["base"]
+
+    monkeypatch.delenv("PRE_COMMIT_FROM_REF", raising=False)
+    assert verdict() == (1, None)
+    Path("notes.txt").write_text("The overrun is not this commit's.")
+    with monkeypatch.context() as commit_all:
+        commit_all.setenv("GIT_INDEX_FILE", ".git/next-index")
+        git("add", "-A")
+        assert verdict() == (0, "HEAD")
+    assert verdict() == (1, None)
+    monkeypatch.setenv("PRE_COMMIT_FROM_REF", "main")
+    assert verdict() == (0, "main")
+
+
 def test_a_shallow_clone_without_the_base(monkeypatch):
     git("clone", "-q", "--depth=1", Path.cwd().as_uri(), "clone")
     monkeypatch.chdir("clone")
