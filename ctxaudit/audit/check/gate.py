@@ -68,6 +68,8 @@ def check(
     for file, kind in selection.skipped.items():
         origin = f", though it was {past.renames[file]}" if past and file in past.renames else ""
         report.not_judged.append(NotJudged(Location(file), f"skipped as {kind}{origin}"))
+    cause = "this part of a rotated log was not read; give its folder, or a glob such as 'calls.jsonl*'"
+    report.not_judged += [NotJudged(Location(file), cause) for file in selection.older_parts()]
     # A change that fails against its base must not become the next baseline.
     misses = any(located.fails and located.finding.rule == NEVER_ACCEPTED for located in report.findings)
     if to_save and not report.problems and not misses and (past is None or report.passed):

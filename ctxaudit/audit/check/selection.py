@@ -11,6 +11,7 @@ from ctxaudit.audit.check.folders import entries, skipped_by_name
 from ctxaudit.audit.check.targets import CheckedInput
 from ctxaudit.context import CtxauditError, InputError, Location
 from ctxaudit.count.budgets import settings_folder
+from ctxaudit.formats.rotation import part_of
 from ctxaudit.formats.source import STDIN
 from ctxaudit.settings import Settings
 from ctxaudit.settings.gate import Composition, matches
@@ -55,6 +56,13 @@ class Selection:
         """The files and folders that are not checked, each with what it is."""
         parts = {file for target in self.composed for file in target.files}
         return {file: kind for file, kind in self._found.items() if kind and file not in parts}
+
+    def older_parts(self) -> list[str]:
+        """Return the rotated parts of the checked logs that were neither chosen nor excluded."""
+        folders = {Path(file).parent for file in self._found}
+        beside = (shortest(path) for folder in folders for path in folder.glob("*.*"))
+        others = (file for file in beside if file not in self._found and part_of(file).log in self._found)
+        return sorted(file for file in others if not self.excludes(file))
 
     def targets(self) -> list[CheckedInput]:
         """Return what is to be checked. A part of a composed request is checked in that request, and not alone."""

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.audit.check.conftest import PADDING, checked, failures, gaps
+from tests.helpers import chat, saved, user
 
 pytestmark = pytest.mark.usefixtures("prompts")
 
@@ -60,3 +61,13 @@ def test_a_broken_link_cannot_pass():
     Path("prompts/gone.mdx").symlink_to("nowhere.mdx")
     code, report = checked("prompts")
     assert (code, [problem["file"] for problem in report["problems"]]) == (2, ["prompts/gone.mdx"])
+
+
+def test_the_rotated_parts_of_a_named_log_are_listed_unless_they_are_read_or_excluded():
+    for name in ("calls.jsonl", "calls.jsonl.1", "calls.jsonl.2", "other.jsonl.1"):
+        saved(chat(user(f"Is this {name}?")), name)
+    Path("ctxaudit.toml").write_text('[check]\nexclude = ["*.2"]')
+    code, report = checked("calls.jsonl")
+    assert (code, list(gaps(report))) == (0, ["calls.jsonl.1"])
+    assert "rotated log was not read" in gaps(report)["calls.jsonl.1"]
+    assert gaps(checked("calls.jsonl*")[1]) == {}
