@@ -1,6 +1,9 @@
 """Where each of the proxy's ports forwards to. Every address comes from the user."""
 
+import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 import httpx
@@ -11,6 +14,7 @@ from ctxaudit.live.addresses import LOOPBACK, parse_url
 from ctxaudit.live.vendors import OLLAMA, VENDORS
 
 _ROUTED_VENDORS = {provider_at(httpx.URL(one.url).host): one for one in VENDORS if one.url_variables}
+_NEVER_LOADED = (".example", ".sample", ".template")
 
 
 class Route(NamedTuple):
@@ -58,5 +62,20 @@ def _routes_for(choice: str, environment: Mapping[str, str]) -> list[Route]:
     variables = vendor.url_variables if vendor else (name,)
     addresses = {variable: address or environment[variable] for variable in variables if environment.get(variable)}
     if not addresses:
+        # The routed variable would outrank the file, and so send the program's key and prompts to the wrong server.
+        if not address and (file := _dotenv_that_sets(variables)):
+            raise CtxauditError(f"{file} gives {name} an address; say where its calls go, as in --route {name}=URL")
         addresses[variables[0]] = address or (vendor.url if vendor and vendor is not OLLAMA else LOOPBACK)
     return [Route(parse_url(address, variable), variable) for variable, address in addresses.items()]
+
+
+def _dotenv_that_sets(variables: Iterable[str]) -> Path | None:
+    """Return a file such as `.env` or `.env.local`, in or above the working folder, that sets one of the variables."""
+    assignment = rf"(?m)^\s*(?:export\s+)?(?:{'|'.join(variables)})[ \t]*[=:][ \t\"']*[\w$]"
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        for file in sorted(folder.glob(".env*")):
+            if file.is_file() and file.suffix not in _NEVER_LOADED:
+                with suppress(OSError):
+                    if re.search(assignment, file.read_text("utf-8-sig", "replace")):
+                        return file
+    return None
