@@ -1,6 +1,7 @@
 """Parses and writes JSON, and reads values of an expected type from input that may hold anything."""
 
 import json
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
@@ -47,6 +48,11 @@ def as_object(value: Any) -> Object:
 
 def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
+
+
+def as_objects(value: Any) -> list[Object]:
+    """Return the members of a list, with an empty object in place of each that is not an object."""
+    return [as_object(member) for member in as_list(value)]
 
 
 def as_str(value: Any) -> str | None:
@@ -96,6 +102,27 @@ def dig(value: Any, *path: str | int) -> Any:
         else:
             return None
     return value
+
+
+def strings_in(value: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Yield each string in a JSON value, after the keys of the objects that lead to it."""
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from strings_in(inner, (*keys, key))
+    elif isinstance(value, list):
+        for inner in value:
+            yield from strings_in(inner, keys)
+    elif isinstance(value, str):
+        yield keys, value
+
+
+def map_strings(value: Any, change: Callable[[str, str], Any], key: str = "") -> Any:
+    """Return a copy of a JSON value with each string replaced by `change(nearest_key, string)`."""
+    if isinstance(value, dict):
+        return {name: map_strings(inner, change, name) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [map_strings(inner, change, key) for inner in value]
+    return change(key, value) if isinstance(value, str) else value
 
 
 def first_key(value: Object, *keys: str) -> str:

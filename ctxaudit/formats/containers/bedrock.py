@@ -42,7 +42,7 @@ def _record(log: Object, at: Location) -> LogRecord | None:
     body = decoded(sent.get("inputBodyJson"))
     record = LogRecord(body, envelope, reply=reply_with(received.get("outputBodyJson"), usage))
     if not body:
-        return without_content(record, _BODY_ELSEWHERE if sent.get("inputBodyS3Path") else _SWITCH)
+        return without_content(envelope, record.reply, _BODY_ELSEWHERE if sent.get("inputBodyS3Path") else _SWITCH)
     if as_text(log.get("operation")).startswith("Converse"):
         record.dialect = "bedrock-converse"
     elif not detect(body) and (prompt := dig(body, "prompt") or dig(body, "inputText")):

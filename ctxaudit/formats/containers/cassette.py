@@ -6,8 +6,8 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from ctxaudit.context import Envelope, Location
-from ctxaudit.context.values import Object, as_list, as_object, as_time, dig, first, first_key
-from ctxaudit.formats.containers.common.entries import converted, entries, inside
+from ctxaudit.context.values import Object, as_object, as_time, dig, first, first_key
+from ctxaudit.formats.containers.common.entries import converted, entries, entries_under, inside
 from ctxaudit.formats.containers.common.http import exchange, from_base64, without_retries
 from ctxaudit.formats.dialects.detect import public_url
 from ctxaudit.formats.documents import Document
@@ -19,12 +19,8 @@ _BODY_KEYS = ("body", "parsed_body", "content")
 
 
 def read(documents: Iterable[Document], source: InputFile) -> Iterator[LogRecord]:
-    found = (
-        (inside(at, key, index), interaction)
-        for at, cassette in entries(documents, source)
-        for key in LIST_KEYS
-        for index, interaction in enumerate(as_list(cassette.get(key)))
-    )
+    cassettes = entries(documents, source)
+    found = (entry for at, cassette in cassettes for key in LIST_KEYS for entry in entries_under(cassette, at, key))
     return read_interactions(found, source)
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ctxaudit.context import Envelope, Location
-from ctxaudit.context.values import as_count, as_list, as_time, dig
-from ctxaudit.formats.containers.common.entries import converted, entries, inside
+from ctxaudit.context.values import as_count, as_time, dig
+from ctxaudit.formats.containers.common.entries import converted, entries, entries_under, inside
 from ctxaudit.formats.containers.common.http import exchange, from_base64, without_retries
 from ctxaudit.formats.dialects.detect import public_url
 from ctxaudit.formats.documents import Document
@@ -14,18 +14,15 @@ from ctxaudit.formats.source import InputFile
 
 
 def read(documents: Iterable[Document], source: InputFile) -> Iterator[LogRecord]:
-    found = (
-        (inside(at, "log", "entries", index, "request", "postData", "text"), entry)
-        for at, archive in entries(documents, source)
-        for index, entry in enumerate(as_list(dig(archive, "log", "entries")))
-    )
+    archives = entries(documents, source)
+    found = (entry for at, archive in archives for entry in entries_under(archive, at, "log", "entries"))
     return without_retries(converted(found, _record, source))
 
 
 def _record(entry: Any, at: Location) -> LogRecord | None:
     request, response, milliseconds = dig(entry, "request"), dig(entry, "response"), as_count(dig(entry, "time"))
     envelope = Envelope(
-        at,
+        inside(at, "request", "postData", "text"),
         url=public_url(dig(request, "url")),
         timestamp=as_time(dig(entry, "startedDateTime")),
         latency=None if milliseconds is None else milliseconds / 1000,

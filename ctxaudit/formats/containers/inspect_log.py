@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ctxaudit.context import Envelope, Location, Reply, Usage
-from ctxaudit.context.values import Object, as_count, as_list, as_object, as_str, dig, first
-from ctxaudit.formats.containers.common.entries import entries, inside
+from ctxaudit.context.values import Object, as_count, as_list, as_object, as_objects, as_str, dig, first, map_strings
+from ctxaudit.formats.containers.common.entries import entries, entries_under, inside
 from ctxaudit.formats.containers.common.http import without_retries
 from ctxaudit.formats.containers.common.tracer_payloads import timed
 from ctxaudit.formats.containers.common.unlogged import DEFINITIONS
@@ -24,8 +24,8 @@ def read(documents: Iterable[Document], source: InputFile) -> Iterator[LogRecord
     for at, log in entries(documents, source):
         if not as_list(log.get("samples")):
             raise source.error(NO_SAMPLES, at.line)
-        for index, sample in enumerate(log["samples"]):
-            yield from calls_of_sample(as_object(sample), inside(at, "samples", index))
+        for place, sample in entries_under(log, at, "samples"):
+            yield from calls_of_sample(sample, place)
 
 
 def calls_of_sample(sample: Object, at: Location) -> Iterator[LogRecord]:
@@ -34,7 +34,7 @@ def calls_of_sample(sample: Object, at: Location) -> Iterator[LogRecord]:
     attachments = as_object(sample.get("attachments") or old.get("content"))
     pool = as_list(_resolved(dig(sample, "events_data", "messages"), attachments))
     run, records = f"{at.file}: sample {sample.get('id')}, epoch {sample.get('epoch')}", []
-    for path, event in _model_events(as_list(sample.get("events") or old.get("events")), inside(at, "events")):
+    for path, event in _model_events(sample if sample.get("events") else old, at):
         # An answer from Inspect's own cache reached no model.
         if event.get("cache") != "read":
             fields = _resolved({key: event.get(key) for key in ("input", "tools", "output")}, attachments)
@@ -44,12 +44,12 @@ def calls_of_sample(sample: Object, at: Location) -> Iterator[LogRecord]:
     return without_retries(records) if sample.keys() & {"events", "transcript"} else _from_messages(sample, at, run)
 
 
-def _model_events(events: list[Any], at: Location) -> Iterator[tuple[Location, Object]]:
-    for index, event in enumerate(map(as_object, events)):
+def _model_events(holder: Object, at: Location) -> Iterator[tuple[Location, Object]]:
+    for place, event in entries_under(holder, at, "events"):
         if event.get("event") == "model":
-            yield inside(at, index), event
+            yield place, event
         # Older logs nest the events of a tool or a subtask.
-        yield from _model_events(as_list(event.get("events")), inside(at, index, "events"))
+        yield from _model_events(event, place)
 
 
 def _from_messages(sample: Object, at: Location, run: str) -> Iterator[LogRecord]:
@@ -66,12 +66,11 @@ def _from_messages(sample: Object, at: Location, run: str) -> Iterator[LogRecord
 
 def _resolved(value: Any, attachments: Object) -> Any:
     """Return a value with its long texts put back, which a log stores once and refers to by a hash."""
-    if isinstance(value, dict):
-        return {key: _resolved(inner, attachments) for key, inner in value.items()}
-    if isinstance(value, list):
-        return [_resolved(inner, attachments) for inner in value]
-    is_reference = isinstance(value, str) and value.startswith(_REFERENCES)
-    return attachments.get(value.partition("://")[2], value) if is_reference else value
+
+    def attached(_: str, text: str) -> Any:
+        return attachments.get(text.partition("://")[2], text) if text.startswith(_REFERENCES) else text
+
+    return map_strings(value, attached)
 
 
 def _record(event: Object, at: Location, run: str) -> LogRecord:
@@ -99,7 +98,7 @@ def _message(given: Any) -> Object:
         error = dig(message, "error", "message")
         result = {"id": message.get("tool_call_id"), "name": message.get("function"), "is_error": bool(error)}
         parts = [{"type": "tool_result", "output": error or parts or "", **result}]
-    for call in map(as_object, as_list(message.get("tool_calls"))):
+    for call in as_objects(message.get("tool_calls")):
         parts.append(
             {"type": "tool_call", "id": call.get("id"), "name": call.get("function"), "args": call.get("arguments")}
         )

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ctxaudit.context import Envelope, Location, Usage
-from ctxaudit.context.values import Object, as_count, as_list, as_object, as_str, as_text, decoded, dig, first
+from ctxaudit.context.values import Object, as_count, as_object, as_str, as_text, decoded, dig, first
 from ctxaudit.formats.containers.common.conventions import parameters_of, record_of
-from ctxaudit.formats.containers.common.entries import entries, inside
+from ctxaudit.formats.containers.common.entries import entries, entries_under, inside
 from ctxaudit.formats.containers.common.message_pool import Pool
 from ctxaudit.formats.containers.common.span_roles import describe, kind_of
 from ctxaudit.formats.containers.common.span_tree import Node, calls_in
@@ -24,7 +24,9 @@ def read(documents: Iterable[Document], source: InputFile) -> Iterator[LogRecord
     pool, nodes = Pool(), list[Node]()
     for at, value in entries(documents, source):
         trace = as_object(value.get("trace")) or value
-        for place, observation in _observations(value, at):
+        for place, observation in (
+            entries_under(value, at, "observations") if "observations" in value else [(at, value)]
+        ):
             node = _node(observation, trace, place, f"#{len(nodes)}")
             if node.record:
                 node.record.body = pool.share(node.record.body)
@@ -32,14 +34,6 @@ def read(documents: Iterable[Document], source: InputFile) -> Iterator[LogRecord
     if not any(node.record for node in nodes):
         raise source.error(f"it has no observation of type GENERATION; {_SWITCH}")
     return calls_in(nodes)
-
-
-def _observations(value: Object, at: Location) -> Iterator[tuple[Location, Object]]:
-    if "observations" not in value:
-        yield at, value
-    for index, observation in enumerate(as_list(value.get("observations"))):
-        if isinstance(observation, dict):
-            yield inside(at, "observations", index), observation
 
 
 def _node(observation: Object, trace: Object, at: Location, unnamed: str) -> Node:

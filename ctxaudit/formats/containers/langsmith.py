@@ -5,7 +5,7 @@ from typing import Any
 
 from ctxaudit.context import Envelope, Location, Usage
 from ctxaudit.context.values import Object, as_count, as_list, as_object, as_str, dig, first
-from ctxaudit.formats.containers.common.entries import entries, inside
+from ctxaudit.formats.containers.common.entries import entries, entries_under
 from ctxaudit.formats.containers.common.message_pool import Pool
 from ctxaudit.formats.containers.common.span_tree import Node, calls_in
 from ctxaudit.formats.containers.common.tracer_payloads import reply_with, request_body, timed, traced
@@ -15,6 +15,7 @@ from ctxaudit.formats.documents import Document
 from ctxaudit.formats.record import LogRecord
 from ctxaudit.formats.source import InputFile
 
+_SWITCH = "unset LANGSMITH_HIDE_INPUTS"
 _KEPT = (
     "name",
     "run_type",
@@ -45,8 +46,8 @@ def _runs(value: Object, at: Location, parent: Any) -> Iterator[tuple[Location, 
     if not value.keys() & {"post", "patch"}:
         yield at, {**value, "parent_run_id": value.get("parent_run_id") or parent}
     for key in ("post", "patch", "child_runs"):
-        for index, run in enumerate(as_list(value.get(key))):
-            yield from _runs(as_object(run), inside(at, key, index), value.get("id"))
+        for place, run in entries_under(value, at, key):
+            yield from _runs(run, place, value.get("id"))
 
 
 def _update(held: Object, run: Object, pool: Pool) -> None:
@@ -95,7 +96,7 @@ def _record(name: str, run: Object, parent: Object) -> LogRecord:
     if body and run["flattened"]:
         body = {**body, "messages": _structured(body["messages"], as_list(dig(parent, "body", "messages")))}
     return traced(envelope, body, run.get("outputs"), parameters, usage) or without_content(
-        LogRecord(None, envelope, reply=reply_with(run.get("outputs"), usage)), "unset LANGSMITH_HIDE_INPUTS"
+        envelope, reply_with(run.get("outputs"), usage), _SWITCH
     )
 
 

@@ -42,7 +42,7 @@ def _record(payload: Object, at: Location) -> LogRecord | None:
     given = decoded(payload.get("messages")) or payload.get("proxy_server_request")
     record = traced(envelope, given, payload.get("response"), as_object(payload.get("model_parameters")), usage)
     if not record or dig(given, 0, "content") == "redacted-by-litellm":
-        return without_content(LogRecord(None, envelope, reply=reply_with(None, usage)), _SWITCH)
+        return without_content(envelope, reply_with(None, usage), _SWITCH)
     # The parameters are logged whole, so a request without tools had none.
     envelope.omitted = frozenset()
     return record

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ctxaudit.context.values import Object, as_list, as_object, as_str, as_text, dig, first
+from ctxaudit.context.values import Object, as_list, as_object, as_objects, as_str, as_text, dig, first, map_strings
 from ctxaudit.formats.prompts.prompt_file import PromptFile, schema_format
 from ctxaudit.formats.record import LogRecord
 
@@ -45,16 +45,16 @@ def read(file: PromptFile) -> Iterator[LogRecord]:
 
 def _resolved(value: Any, file: PromptFile, *, follows_files: bool = True) -> Any:
     """Return a value with each `${file:name}` read. The environment is never read: `${env:NAME:x}` gives `x`."""
-    if isinstance(value, dict):
-        return {key: _resolved(inner, file, follows_files=follows_files) for key, inner in value.items()}
-    if isinstance(value, list):
-        return [_resolved(inner, file, follows_files=follows_files) for inner in value]
-    reference = re.fullmatch(r"\$\{(env|file):(.*)\}", value, re.IGNORECASE) if isinstance(value, str) else None
-    if reference is None:
-        return value
-    if reference[1].lower() == "env":
-        return reference[2].partition(":")[2] or None
-    return _resolved(file.included_value(reference[2]), file, follows_files=False) if follows_files else value
+
+    def referent(_: str, text: str) -> Any:
+        reference = re.fullmatch(r"\$\{(env|file):(.*)\}", text, re.IGNORECASE)
+        if reference is None:
+            return text
+        if reference[1].lower() == "env":
+            return reference[2].partition(":")[2] or None
+        return _resolved(file.included_value(reference[2]), file, follows_files=False) if follows_files else text
+
+    return map_strings(value, referent)
 
 
 def _properties(given: Any) -> list[Object]:
@@ -64,7 +64,7 @@ def _properties(given: Any) -> list[Object]:
         (name, value if as_object(value).keys() & _PROPERTY_KEYS else {"default": value})
         for name, value in as_object(given).items()
     )
-    return [*map(as_object, as_list(given)), *({**fields, "name": name} for name, fields in described)]
+    return [*as_objects(given), *({**fields, "name": name} for name, fields in described)]
 
 
 def _samples(front: Object, file: PromptFile) -> Object:

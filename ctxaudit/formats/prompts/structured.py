@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ctxaudit.context import InputError, Location
-from ctxaudit.context.values import Object, as_list, as_object, as_str, decoded, dig, first
+from ctxaudit.context.values import Object, as_list, as_object, as_str, decoded, dig, first, strings_in
 from ctxaudit.formats.containers.common.shapes import request_dialect
 from ctxaudit.formats.containers.common.text_kinds import CONFIGURATION, OtherKindError
 from ctxaudit.formats.prompts import promptfoo
@@ -66,23 +66,13 @@ def _chat(file: PromptFile, fields: Object, messages: list[Any], dialect: str) -
 def _system_prompt(file: PromptFile, value: Any) -> LogRecord:
     """Return the file's sentences as one system prompt, if its keys or its path show that they are one."""
     fields = {key: inner for key, inner in as_object(value).items() if key not in _ABOUT_THE_FILE}
-    texts = list(_texts(fields or as_list(value) or {"prompt": value if isinstance(value, str) else None}, ()))
+    strings = strings_in(fields or as_list(value) or {"prompt": value if isinstance(value, str) else None})
+    texts = [(path, text) for path, text in strings if " " in text.strip() or not text.isascii()]
     marked = [path for path, text in texts if len(text) >= _SHORTEST_SENTENCE and _OF_A_PROMPT.search(" ".join(path))]
-    is_mostly_prose = sum(len(text) for _, text in texts) >= _LEAST_PROSE * len(
-        re.sub(r"(?m)^\s*(#.*)?", "", file.text)
-    )
+    without_comments = re.sub(r"(?m)^\s*(#.*)?", "", file.text)
+    is_mostly_prose = sum(len(text) for _, text in texts) >= _LEAST_PROSE * len(without_comments)
     is_meant = marked or "prompt" in file.source.name.lower()
     if not any(len(path) == 1 for path in marked) and not (texts and is_mostly_prose and is_meant):
         raise OtherKindError(Location(file.source.name), CONFIGURATION)
     prompt = "\n\n".join(file.render_if_jinja(text).strip() for _, text in texts)
     return file.record({"model": as_str(fields.get("model")), "prompt": prompt}, "prompt")
-
-
-def _texts(value: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str]]:
-    """Yield each string of several words, with the keys that lead to it."""
-    if isinstance(value, str) and (" " in value.strip() or not value.isascii()):
-        yield path, value
-    for key, inner in as_object(value).items():
-        yield from _texts(inner, (*path, key))
-    for inner in as_list(value):
-        yield from _texts(inner, path)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ from ctxaudit.context.secret_search import (
     masked,
     merged,
 )
-from ctxaudit.context.values import Object
+from ctxaudit.context.values import Object, map_strings, strings_in
 
 # A value starts a word, or follows an escaped line break in JSON.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\n))"
@@ -85,7 +85,7 @@ class Placeholders:
         self._counts: Counter[str] = Counter()
 
     def learn(self, value: Any, *, is_response: bool = False) -> None:
-        for path, text in _texts(value):
+        for path, text in strings_in(value):
             field, found = path[-1] if path else "", _search(text)
             for kind, start, end in found.secrets:
                 self._give(text[start:end], "secret", partial(masked, kind))
@@ -145,7 +145,7 @@ class Placeholders:
                     position = end
             return "".join(pieces) + replace(text[position:])
 
-        return _with_texts(value, hidden)
+        return map_strings(value, hidden)
 
     def restore(self, value: Any, recorded: "Placeholders") -> Any:
         """Return a recorded response with this run's values, such as an order's id, in place of their placeholders.
@@ -157,7 +157,7 @@ class Placeholders:
         changes |= {placeholder: text for text, placeholder in self._clocks.items() if placeholder != text}
         changes |= {placeholder: folder for folder, placeholder in self._surroundings.folders.items()}
         replace = _replacer(changes)
-        return _with_texts(value, lambda _, text: replace(text))
+        return map_strings(value, lambda _, text: replace(text))
 
 
 def without_timings(response: Object) -> Object:
@@ -176,7 +176,7 @@ def without_timings(response: Object) -> Object:
 def without_noise(value: Any) -> Any:
     """Return a body without what may differ though the model says the same: its usage and its signatures."""
     kept = {field: item for field, item in value.items() if field not in _NOISE} if isinstance(value, dict) else value
-    return _with_texts(kept, lambda field, text: "" if field in _SIGNATURES else text)
+    return map_strings(kept, lambda field, text: "" if field in _SIGNATURES else text)
 
 
 def _is_today(date: str, now: datetime) -> bool:
@@ -204,24 +204,3 @@ def _replacer(changes: Mapping[str, str]) -> Callable[[str], str]:
         return str
     pattern = re.compile("|".join(map(re.escape, sorted(changes, key=len, reverse=True))))
     return lambda text: pattern.sub(lambda found: changes[found[0]], text)
-
-
-def _texts(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
-    """Yield each text in a JSON value, with the names of the fields that lead to it."""
-    if isinstance(value, dict):
-        for field, item in value.items():
-            yield from _texts(item, (*path, field))
-    elif isinstance(value, list):
-        for item in value:
-            yield from _texts(item, path)
-    elif isinstance(value, str):
-        yield path, value
-
-
-def _with_texts(value: Any, change: Callable[[str, str], str], field: str = "") -> Any:
-    """Return a JSON value in which `change` was given each text, after the name of its field."""
-    if isinstance(value, dict):
-        return {name: _with_texts(item, change, name) for name, item in value.items()}
-    if isinstance(value, list):
-        return [_with_texts(item, change, field) for item in value]
-    return change(field, value) if isinstance(value, str) else value

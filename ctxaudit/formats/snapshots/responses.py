@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from struct import pack
 from zlib import crc32
 
-from ctxaudit.context.values import Object, as_list, as_object, as_text, decoded, dig, dumps, first
+from ctxaudit.context.values import Object, as_list, as_object, as_objects, as_text, decoded, dig, dumps, first
 from ctxaudit.formats.dialects.detect import public_url, read_url
 from ctxaudit.formats.snapshots.placeholders import without_timings
 from ctxaudit.formats.streams import stream_events, whole_response
@@ -77,7 +77,7 @@ def _chat(response: Object) -> Iterator[Object]:
     chunk = {field: value for field, value in response.items() if field != "usage"}
     chunk["object"] = "chat.completion.chunk"
     choices = []
-    for index, choice in enumerate(map(as_object, as_list(response["choices"]))):
+    for index, choice in enumerate(as_objects(response["choices"])):
         delta = dict(as_object(choice.get("message")))
         if calls := as_list(delta.get("tool_calls")):
             delta["tool_calls"] = [{**call, "index": position} for position, call in enumerate(calls)]

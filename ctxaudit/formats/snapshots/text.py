@@ -6,7 +6,7 @@ leading items of a list are the same, and `drops` names the fields that are gone
 
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
@@ -135,17 +135,13 @@ def read_snapshot(source: InputFile) -> SavedTest:
         raise source.error("not a whole snapshot; record it again", 1)
     lists = {key.value: node.value for key, node in text.roots[0].value if isinstance(key.value, str)}
     lines = [node.start_mark.line + 1 for node in lists.get("calls", ())]
-    return SavedTest(test, list(_calls(zip(lines, entries, strict=False), source)), lines)
-
-
-def _calls(entries: Iterable[tuple[int, Any]], source: InputFile) -> Iterator[SavedCall]:
     calls: list[SavedCall] = []
-    for line, value in entries:
+    for line, entry in zip(lines, entries, strict=False):
         try:
-            calls.append(_whole(msgspec.convert(value, _Entry), calls))
+            calls.append(_whole(msgspec.convert(entry, _Entry), calls))
         except (msgspec.ValidationError, LookupError) as error:
             raise source.error("a damaged call in a snapshot; record it again", line) from error
-        yield calls[-1]
+    return SavedTest(test, calls, lines)
 
 
 def _whole(entry: _Entry, earlier: Sequence[SavedCall]) -> SavedCall:

@@ -45,7 +45,7 @@ def record_of(
     found = (traced(envelope, given, output, parameters, usage) for given in _inputs(attributes, events) if given)
     record = next(filter(None, found), None)
     if record is None:
-        record = without_content(LogRecord(None, envelope, reply=reply_with(output, usage)), _switch(attributes))
+        record = without_content(envelope, reply_with(output, usage), _switch(attributes))
     elif dropped and not envelope.as_sent and not first(attributes, *names.MESSAGES, *names.WHOLE_INPUT):
         envelope.omitted = PREAMBLE | EARLIER_TURNS
     if names.ADK_REQUEST in attributes:

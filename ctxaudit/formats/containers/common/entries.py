@@ -5,11 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from ctxaudit.context import InputError, Location
-from ctxaudit.context.values import Object
+from ctxaudit.context.values import Object, as_objects, dig
 from ctxaudit.formats.containers.common.recognise import members
 from ctxaudit.formats.documents import Document
 from ctxaudit.formats.record import LogRecord
 from ctxaudit.formats.source import InputFile
+
+Entries = Iterable[tuple[Location, Object]]
+"""JSON objects, each after its place in the file."""
 
 # A log is written as calls end, so a call is only ever a little out of place.
 _REORDERED = 32
@@ -17,6 +20,11 @@ _REORDERED = 32
 
 def inside(at: Location, *path: str | int) -> Location:
     return at._replace(path=(*at.path, *path))
+
+
+def entries_under(value: Any, at: Location, *path: str) -> list[tuple[Location, Object]]:
+    """Return the members of the list at `path` in a value, each after its place. `at` is the place of the value."""
+    return [(inside(at, *path, index), member) for index, member in enumerate(as_objects(dig(value, *path)))]
 
 
 def entries(documents: Iterable[Document], source: InputFile) -> Iterator[tuple[Location, Object]]:

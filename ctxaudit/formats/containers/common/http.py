@@ -6,6 +6,8 @@ from base64 import b64decode
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from ctxaudit.context import Envelope, InputError
 from ctxaudit.context.values import as_count, as_object, decoded, dig
 from ctxaudit.formats.containers.common.entries import by_time
@@ -54,8 +56,9 @@ def exchange(envelope: Envelope, method: Any, request: Any, response: Any, statu
         return None
     if body:
         raise InputError(envelope.origin, "the body of a request is cut short, or is not a request to a model")
-    record.reply = dialect(address.dialect).reply(record.response or {})
-    return without_content(record, "export the recording with request bodies")
+    reply = dialect(address.dialect).reply(response or {})
+    empty = without_content(envelope, reply, "export the recording with request bodies")
+    return replace(empty, response=response, failed=record.failed)
 
 
 def without_retries(records: Iterable[LogRecord]) -> Iterator[LogRecord]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ctxaudit.context import Location
-from ctxaudit.context.values import Object, as_count, as_list, as_object, as_str, decoded, dig, first
+from ctxaudit.context.values import Object, as_count, as_list, as_object, as_objects, as_str, decoded, dig, first
 from ctxaudit.formats.containers.common import attribute_names as names
 from ctxaudit.formats.containers.common.dotted_names import flattened
 
@@ -41,9 +41,9 @@ def spans_in(value: Object, at: Location) -> Iterator[Span]:
     if resources is None:
         spans = as_list(value.get("spans") or dig(value, "data", "spans")) or [value]
         yield from (_span(as_object(span), at, None) for span in spans)
-    for resource in map(as_object, as_list(resources)):
+    for resource in as_objects(resources):
         scopes = first(resource, "scopeSpans", "scope_spans", "instrumentationLibrarySpans", "scopeLogs", "scope_logs")
-        for scope in map(as_object, as_list(scopes)):
+        for scope in as_objects(scopes):
             for span in as_list(first(scope, "spans", "logRecords", "log_records")):
                 yield _span(as_object(span), at, as_str(dig(scope, "scope", "name")))
 

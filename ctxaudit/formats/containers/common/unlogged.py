@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from ctxaudit.context import InputError, Section
+from ctxaudit.context import Envelope, InputError, Reply, Section
 from ctxaudit.context.wording import plural
 from ctxaudit.formats.record import LogRecord
 from ctxaudit.formats.source import InputFile
@@ -13,11 +13,10 @@ EARLIER_TURNS = frozenset({Section.HISTORY, Section.TOOL_RESULTS, Section.RETRIE
 EVERYTHING = PREAMBLE | EARLIER_TURNS | {Section.CURRENT_USER}
 
 
-def without_content(record: LogRecord, switch: str) -> LogRecord:
-    """Mark a call whose messages were not logged. `switch` tells the user how to get them logged."""
-    record.body, record.dialect, record.switch = {"messages": []}, "traced", switch
-    record.envelope.omitted, record.envelope.as_sent = EVERYTHING, False
-    return record
+def without_content(envelope: Envelope, reply: Reply | None, switch: str) -> LogRecord:
+    """Return the record of a call whose messages were not logged. `switch` tells the user how to get them logged."""
+    envelope.omitted, envelope.as_sent = EVERYTHING, False
+    return LogRecord({"messages": []}, envelope, "traced", reply=reply, switch=switch)
 
 
 def reporting_missing_content(records: Iterable[LogRecord], source: InputFile) -> Iterator[LogRecord]:

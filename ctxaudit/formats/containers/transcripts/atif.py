@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from ctxaudit.context import Location
-from ctxaudit.context.values import Object, as_list, as_object, as_str, as_text, dig, first
-from ctxaudit.formats.containers.common.entries import by_time, entries, inside
+from ctxaudit.context.values import Object, as_list, as_object, as_objects, as_str, as_text, dig, first
+from ctxaudit.formats.containers.common.entries import by_time, entries, entries_under
 from ctxaudit.formats.containers.common.unlogged import DEFINITIONS
 from ctxaudit.formats.containers.transcripts.core import Transcript
 from ctxaudit.formats.documents import Document
@@ -41,7 +41,7 @@ def _add(transcript: Transcript, trajectory: Object, at: Location, run: str | No
     thread.envelope.harness, thread.envelope.harness_version = thread.envelope.agent, as_str(agent.get("version"))
     thread.preamble = {"tools": as_list(agent.get("tool_definitions"))}
     embedded = _embedded(trajectory, at)
-    for index, step in enumerate(map(as_object, as_list(trajectory.get("steps")))):
+    for index, (place, step) in enumerate(entries_under(trajectory, at, "steps")):
         if dig(step, "extra", "context_management", "boundary") == "replace":
             thread.restart(item for item in thread.messages()[:1] if item["role"] == "system")
         observation = _observation(step)
@@ -52,7 +52,7 @@ def _add(transcript: Transcript, trajectory: Object, at: Location, run: str | No
         if message["role"] == "assistant" and not step.get("is_copied_context") and step.get("llm_call_count") != 0:
             thread.envelope.model = as_str(step.get("model_name") or agent.get("model_name"))
             body, call_id = {**message, "usage": step.get("metrics")}, f"{own}/{step.get('step_id', index)}"
-            thread.begin(inside(at, "steps", index), body, step.get("timestamp"), call_id)
+            thread.begin(place, body, step.get("timestamp"), call_id)
         for call in map(as_text, answered):
             for inner_at, inner in embedded.pop(call, ()):
                 _add(transcript, inner, inner_at, run, call)
@@ -67,9 +67,8 @@ def _embedded(trajectory: Object, at: Location) -> dict[str | None, list[tuple[L
     """Return the trajectories of the sub-agents inside a trajectory, by the tool call that started each."""
     starters = {as_text(first(ref, *_IDS)): call for call, ref in _references(trajectory)}
     found: dict[str | None, list[tuple[Location, Object]]] = {}
-    for index, inner in enumerate(map(as_object, as_list(trajectory.get("subagent_trajectories")))):
-        starter = starters.get(as_text(first(inner, *_IDS)))
-        found.setdefault(starter, []).append((inside(at, "subagent_trajectories", index), inner))
+    for place, inner in entries_under(trajectory, at, "subagent_trajectories"):
+        found.setdefault(starters.get(as_text(first(inner, *_IDS))), []).append((place, inner))
     return found
 
 
@@ -80,7 +79,7 @@ def _message(step: Object, answered: list[Any], *, opening: bool) -> Object:
         # Some agents list as calls the commands that they found in the text, for which no result is owed.
         calls = [
             {**call, "type": "tool_call", "hosted": call.get("tool_call_id") not in answered}
-            for call in map(as_object, as_list(step.get("tool_calls")))
+            for call in as_objects(step.get("tool_calls"))
         ]
         role, parts = "assistant", parts + calls
     elif source == "system" and not opening:
@@ -92,7 +91,7 @@ def _message(step: Object, answered: list[Any], *, opening: bool) -> Object:
 
 def _observation(step: Object) -> Object:
     """Return a step's results as one message. Those without an id answer its calls in order, if there are as many."""
-    results = [as_object(result) for result in as_list(dig(step, "observation", "results"))]
+    results = as_objects(dig(step, "observation", "results"))
     calls = [dig(call, "tool_call_id") for call in as_list(step.get("tool_calls"))]
     parts = []
     for index, result in enumerate(results):

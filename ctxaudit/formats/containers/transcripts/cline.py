@@ -1,19 +1,25 @@
 """Cline's tasks: the editor extension's list of messages, or the command line's session file."""
 
 import re
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ctxaudit.context import Location
-from ctxaudit.context.values import Object, as_count, as_list, as_object, as_str, as_text, decoded, dig, first
-from ctxaudit.formats.containers.common.entries import entries, inside
+from ctxaudit.context.values import (
+    Object,
+    as_count,
+    as_object,
+    as_objects,
+    as_str,
+    as_text,
+    decoded,
+    dig,
+    first,
+)
+from ctxaudit.formats.containers.common.entries import Entries, entries_under
 from ctxaudit.formats.containers.common.unlogged import DEFINITIONS
 from ctxaudit.formats.containers.transcripts import parts
-from ctxaudit.formats.containers.transcripts.core import AgentHistory, Transcript
-from ctxaudit.formats.documents import Document
-from ctxaudit.formats.record import LogRecord
-from ctxaudit.formats.source import InputFile
+from ctxaudit.formats.containers.transcripts.core import AgentHistory, Transcript, transcript_reader
 
 # Without native tool calls, the model writes a call as XML, and the next message starts with a heading for its result.
 _RESULT_HEADING = re.compile(r"\[(\w+)\b[^\n]*\] Result:\s*")
@@ -30,15 +36,15 @@ class _Request(NamedTuple):
     """The index of the last message that was left out to save room. The first two messages always stay."""
 
 
-def read(documents: Iterable[Document], source: InputFile) -> Iterator[LogRecord]:
-    transcript, loose = Transcript(source, "cline", "a Cline task"), []
-    for at, entry in entries(documents, source):
+@transcript_reader("cline", "a Cline task")
+def read(entries: Entries, transcript: Transcript) -> None:
+    source, loose = transcript.source, []
+    for at, entry in entries:
         if "messages" in entry:
             thread = transcript.thread(conversation_id=as_str(entry.get("sessionId")))
             if prompt := entry.get("system_prompt"):
                 thread.preamble, thread.unlogged = {"system": prompt}, DEFINITIONS
-            listed = enumerate(map(as_object, as_list(entry["messages"])))
-            _task(thread, [(inside(at, "messages", index), said) for index, said in listed], [])
+            _task(thread, entries_under(entry, at, "messages"), [])
         elif entry.get("type") in ("say", "ask"):
             raise source.error(
                 "Cline's record of what it showed; read `api_conversation_history.json` beside it", at.line
@@ -47,7 +53,6 @@ def read(documents: Iterable[Document], source: InputFile) -> Iterator[LogRecord
             loose.append((at, entry))
     requests = _requests(source.path.with_name("ui_messages.json")) if source.path else []
     _task(transcript.thread(conversation_id=source.name), loose, requests)
-    return transcript.records()
 
 
 def _task(thread: AgentHistory, messages: list[tuple[Location, Object]], requests: list[_Request]) -> None:
@@ -110,7 +115,7 @@ def _usage(metrics: Object) -> Object:
 
 
 def _requests(path: Path) -> list[_Request]:
-    shown = list(map(as_object, as_list(decoded(path.read_text("utf-8", "replace"))))) if path.is_file() else []
+    shown = as_objects(decoded(path.read_text("utf-8", "replace"))) if path.is_file() else []
     requests = []
     for index, entry in enumerate(shown):
         if entry.get("say") == "api_req_started":

@@ -1,16 +1,12 @@
 """Codex's rollouts: Responses API items, among events that say which of them made up one response."""
 
-from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ctxaudit.context import Location, Section
 from ctxaudit.context.values import Object, as_count, as_list, as_object, as_str, as_text, dig, first
-from ctxaudit.formats.containers.common.entries import entries
+from ctxaudit.formats.containers.common.entries import Entries
 from ctxaudit.formats.containers.common.unlogged import DEFINITIONS
-from ctxaudit.formats.containers.transcripts.core import LoggedResponse, Transcript
-from ctxaudit.formats.documents import Document
-from ctxaudit.formats.record import LogRecord
-from ctxaudit.formats.source import InputFile
+from ctxaudit.formats.containers.transcripts.core import LoggedResponse, Transcript, transcript_reader
 
 _NOT_SENT = ("ghost_snapshot", "other")
 # `world_state` repeats text that is also logged as items.
@@ -145,12 +141,11 @@ class _Rollout:
         self._open, self._early = None, {}
 
 
-def read(documents: Iterable[Document], source: InputFile) -> Iterator[LogRecord]:
-    transcript = Transcript(source, "codex", "a Codex rollout", "openai-responses")
+@transcript_reader("codex", "a Codex rollout", "openai-responses")
+def read(entries: Entries, transcript: Transcript) -> None:
     rollout = _Rollout(transcript)
-    for at, line in entries(documents, source):
+    for at, line in entries:
         rollout.add(line, at)
-    return transcript.records()
 
 
 def _by_person(item: Object) -> bool:

@@ -1,37 +1,31 @@
 """VS Code's chat sessions: an export, or the editor's own log of changes to the same object."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from ctxaudit.context import Location
-from ctxaudit.context.values import Object, as_list, as_object, as_str, as_text, dig, first
-from ctxaudit.formats.containers.common.entries import entries, inside
+from ctxaudit.context.values import Object, as_list, as_object, as_objects, as_str, as_text, dig, first
+from ctxaudit.formats.containers.common.entries import Entries, entries_under
 from ctxaudit.formats.containers.transcripts import parts
-from ctxaudit.formats.containers.transcripts.core import AgentHistory, Transcript, message
-from ctxaudit.formats.documents import Document
-from ctxaudit.formats.record import LogRecord
+from ctxaudit.formats.containers.transcripts.core import AgentHistory, Transcript, message, transcript_reader
 from ctxaudit.formats.source import InputFile
 
 _INITIAL, _SET, _PUSH, _DELETE = range(4)
 
 
-def read(documents: Iterable[Document], source: InputFile) -> Iterator[LogRecord]:
-    transcript = Transcript(source, "copilot-chat", "a chat session of VS Code")
-    for at, session in _sessions(documents, source):
-        thread = transcript.thread(conversation_id=as_str(session.get("sessionId")) or _first_request(session))
-        for index, request in enumerate(as_list(session.get("requests"))):
-            _turn(thread, inside(at, "requests", index), as_object(request))
-    return transcript.records()
+@transcript_reader("copilot-chat", "a chat session of VS Code")
+def read(entries: Entries, transcript: Transcript) -> None:
+    for at, session in _sessions(entries, transcript.source):
+        name = as_str(session.get("sessionId")) or as_str(dig(session, "requests", 0, "requestId"))
+        thread = transcript.thread(conversation_id=name)
+        for place, request in entries_under(session, at, "requests"):
+            _turn(thread, place, request)
 
 
-def _first_request(session: Object) -> str | None:
-    return as_str(dig(session, "requests", 0, "requestId"))
-
-
-def _sessions(documents: Iterable[Document], source: InputFile) -> list[tuple[Location, Object]]:
+def _sessions(entries: Entries, source: InputFile) -> list[tuple[Location, Object]]:
     sessions = []
-    for at, entry in entries(documents, source):
+    for at, entry in entries:
         if "requests" in entry or entry.get("kind") == _INITIAL:
             sessions.append((at, as_object(entry.get("v", entry))))
         elif not (sessions and _apply(entry, sessions[-1][1])):
@@ -63,7 +57,7 @@ def _turn(thread: AgentHistory, at: Location, request: Object) -> None:
     if not thread.tip.before:
         thread.say("user", parts.hint(_rendered(about.get("renderedGlobalContext"))), time)
     thread.say("user", _rendered(about.get("renderedUserMessage")) or parts.text(dig(asked, "text") or asked), time)
-    rounds = list(map(as_object, as_list(about.get("toolCallRounds")))) or _shown_reply(request)
+    rounds = as_objects(about.get("toolCallRounds")) or _shown_reply(request)
     results, noted = as_object(about.get("toolCallResults")), [*as_list(about.get("summaries")), about.get("summary")]
     summaries = {as_text(dig(one, "toolCallRoundId")): dig(one, "text") for one in noted}
     for index, step in enumerate(rounds):
@@ -80,7 +74,7 @@ def _turn(thread: AgentHistory, at: Location, request: Object) -> None:
 def _round(step: Object, results: Object) -> tuple[list[Any], list[Any]]:
     """Return the parts of one response, and the results of its tool calls."""
     said, answers = list(parts.text(step.get("response"))), []
-    for call in map(as_object, as_list(step.get("toolCalls"))):
+    for call in as_objects(step.get("toolCalls")):
         call_id = as_text(call.get("id"))
         said.append(parts.tool_call(call_id, call.get("name"), call.get("arguments"), answered=call_id in results))
         if call_id in results:
@@ -90,7 +84,7 @@ def _round(step: Object, results: Object) -> tuple[list[Any], list[Any]]:
 
 def _shown_reply(request: Object) -> list[Object]:
     """Return the reply as the editor showed it, for a turn whose calls are not logged one by one."""
-    shown = [as_object(part) for part in as_list(request.get("response"))]
+    shown = as_objects(request.get("response"))
     texts = [part.get("value") for part in shown if "kind" not in part]
     texts += [dig(part, "content", "value") for part in shown if part.get("kind") == "markdownContent"]
     return [{"response": said}] if (said := "".join(map(as_text, texts))) else []

@@ -1,17 +1,20 @@
 """The event logs of GitHub Copilot's command line and SDK. Sub-agents write to the same log as their parent."""
 
 import re
-from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ctxaudit.context import Location, Section
-from ctxaudit.context.values import Object, as_count, as_list, as_object, as_str, as_text, dig, first
-from ctxaudit.formats.containers.common.entries import entries
+from ctxaudit.context.values import Object, as_count, as_object, as_objects, as_str, as_text, dig, first
+from ctxaudit.formats.containers.common.entries import Entries
 from ctxaudit.formats.containers.transcripts import parts
-from ctxaudit.formats.containers.transcripts.core import AgentHistory, HistoryNode, LoggedResponse, Transcript, message
-from ctxaudit.formats.documents import Document
-from ctxaudit.formats.record import LogRecord
-from ctxaudit.formats.source import InputFile
+from ctxaudit.formats.containers.transcripts.core import (
+    AgentHistory,
+    HistoryNode,
+    LoggedResponse,
+    Transcript,
+    message,
+    transcript_reader,
+)
 
 # These events report on the session, or repeat what another event holds in full.
 _NOT_SENT = re.compile(
@@ -84,7 +87,7 @@ class _Session:
 
     def _respond(self, at: Location, thread: AgentHistory, data: Object, time: Any) -> None:
         said = parts.thinking(data.get("reasoningText")) + parts.text(data.get("content"))
-        for call in map(as_object, as_list(data.get("toolRequests"))):
+        for call in as_objects(data.get("toolRequests")):
             said.append(parts.tool_call(call.get("toolCallId"), call.get("name"), call.get("arguments")))
         usage = parts.usage(None, data.get("outputTokens"))
         # One response may be split into several messages.
@@ -134,18 +137,17 @@ class _Session:
             thread.tip = self._before.get(as_text(data.get("upToEventId")), thread.tip)
 
 
-def read(documents: Iterable[Document], source: InputFile) -> Iterator[LogRecord]:
-    transcript = Transcript(source, "copilot-cli", "a Copilot CLI session")
+@transcript_reader("copilot-cli", "a Copilot CLI session")
+def read(entries: Entries, transcript: Transcript) -> None:
     session = _Session(transcript, {})
-    for at, event in entries(documents, source):
+    for at, event in entries:
         if event.get("type") == "session.start":
             session = _Session(transcript, as_object(event.get("data")))
         else:
             session.add(at, event)
-    return transcript.records()
 
 
 def _user_parts(data: Object) -> list[Any]:
-    files = [file for file in map(as_object, as_list(data.get("attachments"))) if file.get("type") == "blob"]
+    files = [file for file in as_objects(data.get("attachments")) if file.get("type") == "blob"]
     said = parts.text(data.get("transformedContent") or data.get("content"))
     return said + [parts.media(file.get("mimeType"), data=file.get("data")) for file in files]

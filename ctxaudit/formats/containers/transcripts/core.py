@@ -1,7 +1,7 @@
 """Rebuilds the request behind each response of a transcript, from the messages that came before it."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import Any
 
 from msgspec import Struct, field
@@ -9,12 +9,17 @@ from msgspec.structs import replace
 
 from ctxaudit.context import Envelope, HarnessAddition, Location, Section
 from ctxaudit.context.values import Object, as_str, as_text, as_time, dig, first
+from ctxaudit.formats.containers.common.entries import Entries, entries
 from ctxaudit.formats.containers.common.unlogged import DEFINITIONS, EARLIER_TURNS
 from ctxaudit.formats.containers.transcripts.parts import prose, text
 from ctxaudit.formats.dialects import dialect
+from ctxaudit.formats.documents import Document
 from ctxaudit.formats.providers import provider_id
 from ctxaudit.formats.record import LogRecord
 from ctxaudit.formats.source import InputFile
+
+_Fill = Callable[[Entries, "Transcript"], None]
+_Read = Callable[[Iterable[Document], InputFile], Iterator[LogRecord]]
 
 _MOST_NAMED = 3
 _CLEARED = "[Old tool result content cleared]"
@@ -187,6 +192,20 @@ class AgentHistory(Struct, eq=False):
     def restart(self, items: Iterable[Object] = (), *, compacted: bool = True) -> None:
         """Replace the messages so far. `compacted` says that the harness shortened them on purpose."""
         self.tip = HistoryNode(compacted=compacted).then(*items)
+
+
+def transcript_reader(harness: str, title: str, dialect: str = "transcript") -> Callable[[_Fill], _Read]:
+    """Return a decorator that makes a container's `read` from a function that adds entries to a `Transcript`."""
+
+    def decorate(fill: _Fill) -> _Read:
+        def read(documents: Iterable[Document], source: InputFile) -> Iterator[LogRecord]:
+            transcript = Transcript(source, harness, title, dialect)
+            fill(entries(documents, source), transcript)
+            return transcript.records()
+
+        return read
+
+    return decorate
 
 
 def message(role: str, parts: Any, time: Any = None, name: Any = None) -> Object:

@@ -6,7 +6,7 @@ from typing import Any
 
 from ctxaudit.context import Location, Section
 from ctxaudit.context.values import Object, as_object, as_str, as_text, dig, first
-from ctxaudit.formats.containers.common.entries import entries
+from ctxaudit.formats.containers.common.entries import Entries, entries
 from ctxaudit.formats.containers.transcripts import parts
 from ctxaudit.formats.containers.transcripts.core import Transcript
 from ctxaudit.formats.documents import Document
@@ -30,10 +30,7 @@ class _Chat:
             self._open = [self._call(part) if dig(part, "type") == "tool_use" else part for part in content]
             self.thread.respond(at, self._open, line.get("timestamp_ms"))
         elif kind in ("user", "tool"):
-            self._open = None
-            self.thread.say(
-                "user", [self._answer(part) if dig(part, "type") == "tool_result" else part for part in content]
-            )
+            self._user_turn(content)
         elif kind == "tool_call":
             self._streamed_call(at, line)
         elif line.get("subtype") == "init":
@@ -42,6 +39,12 @@ class _Chat:
             self.thread.use_model(as_text(line.get("model")).lower().replace(" ", "-") or None)
         elif kind not in _NOT_SENT:
             self.thread.unknown(kind, line)
+
+    def _user_turn(self, content: list[Any]) -> None:
+        self._open = None
+        self.thread.say(
+            "user", [self._answer(part) if dig(part, "type") == "tool_result" else part for part in content]
+        )
 
     def _call(self, use: Object) -> Object:
         # Most transcripts leave out the results, and the ids of the calls.
@@ -61,15 +64,14 @@ class _Chat:
     def _streamed_call(self, at: Location, event: Object) -> None:
         kind, call = next(iter(as_object(event.get("tool_call")).items()), ("", None))
         if event.get("subtype") != "started":
-            self.add(at, _user_line(event.get("call_id"), dig(call, "result")))
+            output = dig(call, "result", "success", "content") or dig(call, "result")
+            self._user_turn([{"type": "tool_result", "tool_use_id": event.get("call_id"), "content": output}])
             return
         if self._open is None:
             self._open = []
             self.thread.respond(at, self._open, event.get("timestamp_ms"))
-        name, arguments = (
-            dig(call, "name") or kind.removesuffix("ToolCall"),
-            first(as_object(call), "args", "arguments"),
-        )
+        name = dig(call, "name") or kind.removesuffix("ToolCall")
+        arguments = first(as_object(call), "args", "arguments")
         self._open.append(self._call({"id": event.get("call_id"), "name": name, "input": arguments}))
 
 
@@ -77,7 +79,7 @@ def read(documents: Iterable[Document], source: InputFile) -> Iterator[LogRecord
     return calls_in(entries(documents, source), source)
 
 
-def calls_in(lines: Iterable[tuple[Location, Object]], source: InputFile) -> Iterator[LogRecord]:
+def calls_in(lines: Entries, source: InputFile) -> Iterator[LogRecord]:
     transcript = Transcript(source, "cursor", "a Cursor transcript")
     chat = _Chat(transcript)
     chat.thread.unlogged |= {Section.TOOL_RESULTS}
@@ -85,11 +87,3 @@ def calls_in(lines: Iterable[tuple[Location, Object]], source: InputFile) -> Ite
     for at, line in lines:
         chat.add(at, line)
     return transcript.records()
-
-
-def _user_line(call_id: Any, result: Any) -> Object:
-    output = dig(result, "success", "content") or result
-    return {
-        "role": "user",
-        "message": {"content": [{"type": "tool_result", "tool_use_id": call_id, "content": output}]},
-    }

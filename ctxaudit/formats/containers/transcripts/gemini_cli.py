@@ -1,17 +1,13 @@
 """Gemini CLI's sessions: one JSON document, or in later versions a line for each new or changed message."""
 
 import re
-from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ctxaudit.context import Location
-from ctxaudit.context.values import Object, as_count, as_list, as_object, as_str, as_text, dig
-from ctxaudit.formats.containers.common.entries import entries, inside
+from ctxaudit.context.values import Object, as_count, as_objects, as_str, as_text, dig
+from ctxaudit.formats.containers.common.entries import Entries, entries_under
 from ctxaudit.formats.containers.transcripts import parts
-from ctxaudit.formats.containers.transcripts.core import HistoryNode, Transcript
-from ctxaudit.formats.documents import Document
-from ctxaudit.formats.record import LogRecord
-from ctxaudit.formats.source import InputFile
+from ctxaudit.formats.containers.transcripts.core import HistoryNode, Transcript, transcript_reader
 
 _SHOWN_ONLY_TO_THE_USER = ("info", "error", "warning")
 _INJECTED = {"<session_context>": "reminder", "<hook_context>": "hook"}
@@ -37,14 +33,14 @@ class _Session:
         self.flush()
         self._thread.tip = self._before.get(name) or HistoryNode()
 
-    def rewrite(self, at: Location, messages: list[Any]) -> None:
+    def rewrite(self, messages: Entries) -> None:
         """Replace the history, as a compaction or the masking of old results does."""
         self.flush()
         length = len(self._thread.messages())
         self._thread.restart(compacted=False)
         self._before, self._answered = {}, set()
-        for index, entry in enumerate(messages):
-            self.note(inside(at, index), as_object(entry))
+        for at, entry in messages:
+            self.note(at, entry)
         self.flush(rewritten=True)
         self._thread.tip = HistoryNode(self._thread.tip, compacted=len(self._thread.messages()) < length)
 
@@ -65,7 +61,7 @@ class _Session:
     def _model_turn(self, at: Location, entry: Object, *, is_call: bool) -> None:
         # Summaries of thoughts are shown to the user, and not sent back.
         said = [part for part in _parts(entry.get("content")) if not dig(part, "thought")]
-        calls = list(map(as_object, as_list(entry.get("toolCalls"))))
+        calls = as_objects(entry.get("toolCalls"))
         if not any(dig(part, "functionCall") for part in said):
             said += [parts.tool_call(call.get("id"), call.get("name"), call.get("args")) for call in calls]
         if is_call:
@@ -91,24 +87,23 @@ class _Session:
         self._thread.say("user", said, time)
 
 
-def read(documents: Iterable[Document], source: InputFile) -> Iterator[LogRecord]:
-    transcript = Transcript(source, "gemini-cli", "a Gemini CLI session")
+@transcript_reader("gemini-cli", "a Gemini CLI session")
+def read(entries: Entries, transcript: Transcript) -> None:
     session, session_id = _Session(transcript, {}), None
-    for at, entry in entries(documents, source):
+    for at, entry in entries:
         if entry.keys() & {"sessionId", "messages"}:
             if entry.get("sessionId") != session_id:
                 session.flush()
                 session, session_id = _Session(transcript, entry), entry.get("sessionId")
-            for index, listed in enumerate(as_list(entry.get("messages"))):
-                session.note(inside(at, "messages", index), as_object(listed))
+            for place, message in entries_under(entry, at, "messages"):
+                session.note(place, message)
         elif "$rewindTo" in entry:
             session.rewind(as_text(entry["$rewindTo"]))
         elif "$set" not in entry:
             session.note(at, entry)
-        elif isinstance(messages := dig(entry, "$set", "messages"), list):
-            session.rewrite(inside(at, "$set", "messages"), messages)
+        elif isinstance(dig(entry, "$set", "messages"), list):
+            session.rewrite(entries_under(entry, at, "$set", "messages"))
     session.flush()
-    return transcript.records()
 
 
 def _is_synthetic(entry: Object) -> bool:

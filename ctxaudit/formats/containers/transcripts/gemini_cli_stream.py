@@ -1,22 +1,18 @@
 """What `gemini --output-format stream-json` prints. It has usage only for the whole run."""
 
-from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from ctxaudit.context import Location
 from ctxaudit.context.values import Object, as_str, as_text, dig
-from ctxaudit.formats.containers.common.entries import entries
+from ctxaudit.formats.containers.common.entries import Entries
 from ctxaudit.formats.containers.transcripts import parts
-from ctxaudit.formats.containers.transcripts.core import AgentHistory, Transcript
-from ctxaudit.formats.documents import Document
-from ctxaudit.formats.record import LogRecord
-from ctxaudit.formats.source import InputFile
+from ctxaudit.formats.containers.transcripts.core import AgentHistory, Transcript, transcript_reader
 
 
-def read(documents: Iterable[Document], source: InputFile) -> Iterator[LogRecord]:
-    transcript = Transcript(source, "gemini-cli", "the output of Gemini CLI")
+@transcript_reader("gemini-cli", "the output of Gemini CLI")
+def read(entries: Entries, transcript: Transcript) -> None:
     thread = transcript.thread()
-    for by_model, run in groupby(entries(documents, source), key=lambda entry: _by_model(entry[1])):
+    for by_model, run in groupby(entries, key=lambda entry: _by_model(entry[1])):
         if by_model:
             _respond(thread, list(run))
             continue
@@ -32,7 +28,6 @@ def read(documents: Iterable[Document], source: InputFile) -> Iterator[LogRecord
                 thread.say("user", [parts.tool_result(event.get("tool_id"), output, failed="error" in event)], time)
             elif kind not in ("error", "result"):
                 thread.unknown(kind, event)
-    return transcript.records()
 
 
 def _by_model(event: Object) -> bool:

@@ -1,17 +1,13 @@
 """OpenCode's exports: messages made of parts, where each step of an assistant's message is one call."""
 
 import heapq
-from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ctxaudit.context import Location
-from ctxaudit.context.values import Object, as_count, as_list, as_object, as_str, as_text, dig, first
-from ctxaudit.formats.containers.common.entries import entries, inside
+from ctxaudit.context.values import Object, as_count, as_list, as_object, as_objects, as_str, as_text, dig, first
+from ctxaudit.formats.containers.common.entries import Entries, entries_under
 from ctxaudit.formats.containers.transcripts import parts
-from ctxaudit.formats.containers.transcripts.core import HistoryNode, Transcript
-from ctxaudit.formats.documents import Document
-from ctxaudit.formats.record import LogRecord
-from ctxaudit.formats.source import InputFile
+from ctxaudit.formats.containers.transcripts.core import HistoryNode, Transcript, transcript_reader
 
 _NOT_SENT = ("step-start", "step-finish", "snapshot", "patch", "agent", "retry")
 # A user's part that stands for a request of the harness's, with the words that are sent for it.
@@ -33,7 +29,7 @@ class _Session:
         """When each old result was cleared, and the id of its call."""
 
     def add(self, at: Location, entry: Object) -> None:
-        info, listed = as_object(entry.get("info")), list(map(as_object, as_list(entry.get("parts"))))
+        info, listed = as_object(entry.get("info")), as_objects(entry.get("parts"))
         thread, time = self._thread, dig(info, "time", "created")
         thread.envelope.conversation_id = thread.envelope.conversation_id or as_str(info.get("sessionID"))
         self._before[as_text(info.get("id"))] = thread.tip
@@ -61,10 +57,8 @@ class _Session:
 
     def _step(self, at: Location, step: list[Object], info: Object) -> None:
         end = step[-1] if step and step[-1].get("type") == "step-finish" else {}
-        said, usage = (
-            [sent for part in step for sent in self._part(part)],
-            _usage(end.get("tokens") or info.get("tokens")),
-        )
+        said = [sent for part in step for sent in self._part(part)]
+        usage = _usage(end.get("tokens") or info.get("tokens"))
         if not (said or usage):
             return
         times = as_object(info.get("time"))
@@ -114,19 +108,18 @@ class _Session:
         self._thread.restart([*summary, *(recent if found else ())])
 
 
-def read(documents: Iterable[Document], source: InputFile) -> Iterator[LogRecord]:
-    transcript = Transcript(source, "opencode", "an OpenCode session")
+@transcript_reader("opencode", "an OpenCode session")
+def read(entries: Entries, transcript: Transcript) -> None:
     loose = _Session(transcript, {})
-    for at, entry in entries(documents, source):
+    for at, entry in entries:
         if "messages" in entry:
             session = _Session(transcript, as_object(entry.get("info")))
-            for index, listed in enumerate(as_list(entry["messages"])):
-                session.add(inside(at, "messages", index), as_object(listed))
+            for place, message in entries_under(entry, at, "messages"):
+                session.add(place, message)
         elif "sessionID" in entry:
             loose.add_event(at, entry)
         else:
             loose.add(at, entry)
-    return transcript.records()
 
 
 def _steps(listed: list[Object]) -> list[list[Object]]:

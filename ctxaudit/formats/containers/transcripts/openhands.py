@@ -1,18 +1,31 @@
 """OpenHands' events: those of its SDK, which have a `kind`, and the earlier actions and observations."""
 
 import re
-from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ctxaudit.context import Location
-from ctxaudit.context.values import Object, as_count, as_list, as_object, as_str, as_text, decoded, dig, first
-from ctxaudit.formats.containers.common.entries import entries, inside
+from ctxaudit.context.values import (
+    Object,
+    as_count,
+    as_list,
+    as_object,
+    as_objects,
+    as_str,
+    as_text,
+    decoded,
+    dig,
+    first,
+)
+from ctxaudit.formats.containers.common.entries import Entries, inside
 from ctxaudit.formats.containers.common.unlogged import DEFINITIONS
 from ctxaudit.formats.containers.transcripts import parts
-from ctxaudit.formats.containers.transcripts.core import AgentHistory, LoggedResponse, Transcript, message
-from ctxaudit.formats.documents import Document
-from ctxaudit.formats.record import LogRecord
-from ctxaudit.formats.source import InputFile
+from ctxaudit.formats.containers.transcripts.core import (
+    AgentHistory,
+    LoggedResponse,
+    Transcript,
+    message,
+    transcript_reader,
+)
 
 _NOT_SENT = re.compile(
     r"ConversationStateUpdateEvent|ConversationErrorEvent|CondensationRequest|PauseEvent|InterruptEvent|TokenEvent"
@@ -49,14 +62,8 @@ class _Conversation:
         elif kind == "ActionEvent":
             call = as_object(dig(event, "tool_call", "function") or event.get("tool_call"))
             said = as_list(event.get("thinking_blocks")) + _content(event.get("thought"))
-            said.append(
-                self._call(
-                    event,
-                    event.get("tool_call_id"),
-                    event.get("tool_name"),
-                    call.get("arguments") or event.get("action"),
-                )
-            )
+            arguments = call.get("arguments") or event.get("action")
+            said.append(self._call(event, event.get("tool_call_id"), event.get("tool_name"), arguments))
             self._respond(at, event, event.get("llm_response_id"), said)
         elif kind in _SDK_RESULTS:
             seen = as_object(event.get("observation"))
@@ -88,10 +95,8 @@ class _Conversation:
         elif answer := as_object(dig(response, "choices", 0, "message")):
             self._call_ids[as_text(event.get("id"))] = dig(event, "tool_call_metadata", "tool_call_id")
             if as_text(response.get("id")) not in self.responses:
-                calls = [
-                    {**as_object(call), "type": "tool_call", "hosted": kind == "finish"}
-                    for call in as_list(answer.get("tool_calls"))
-                ]
+                requested = as_objects(answer.get("tool_calls"))
+                calls = [{**call, "type": "tool_call", "hosted": kind == "finish"} for call in requested]
                 self.thread.use_model(response.get("model"))
                 self._respond(
                     at, event, response.get("id"), parts.text(answer.get("content")) + calls, response.get("usage")
@@ -109,10 +114,8 @@ class _Conversation:
         if kind == "recall":
             named, extras = self.thread.transcript.named, as_object(event.get("extras"))
             texts = [named(extras.get("repo_instructions"), "memory file", "repository")]
-            texts += [
-                named(dig(one, "content"), "skill", dig(one, "name"))
-                for one in as_list(extras.get("microagent_knowledge"))
-            ]
+            skills = as_objects(extras.get("microagent_knowledge"))
+            texts += [named(skill.get("content"), "skill", skill.get("name")) for skill in skills]
             self._say(event, parts.hint(list(filter(None, texts))))
         elif call_id:
             self._say(event, [parts.tool_result(call_id, event.get("content"), failed=kind == "error")])
@@ -121,14 +124,12 @@ class _Conversation:
 
     def _system(self, prompt: list[Any], tools: Any) -> None:
         # The SDK logs a tool's description, but of its parameters only the name of a class.
-        tools = [{**tool, "name": first(tool, "name", "title")} for tool in map(as_object, as_list(tools))]
+        tools = [{**tool, "name": first(tool, "name", "title")} for tool in as_objects(tools)]
         self.thread.preamble, self.thread.unlogged = {"system": _content(prompt), "tools": tools}, DEFINITIONS
 
     def _skills(self, event: Object) -> list[Object]:
-        added, names = (
-            _content(event.get("extended_content")),
-            ", ".join(map(as_text, as_list(event.get("activated_skills")))),
-        )
+        added = _content(event.get("extended_content"))
+        names = ", ".join(map(as_text, as_list(event.get("activated_skills"))))
         for part in added if names else ():
             self.thread.transcript.named(dig(part, "text"), "skill", names)
         return parts.hint(added)
@@ -172,19 +173,20 @@ class _Conversation:
                     response.body["usage"], response.envelope.model = usage, as_str(usage.get("model"))
 
 
-def read(documents: Iterable[Document], source: InputFile) -> Iterator[LogRecord]:
-    transcript = Transcript(source, "openhands", "an OpenHands conversation")
-    loose = _Conversation(transcript.thread(conversation_id=source.name))
+@transcript_reader("openhands", "an OpenHands conversation")
+def read(entries: Entries, transcript: Transcript) -> None:
+    loose = _Conversation(transcript.thread(conversation_id=transcript.source.name))
     events = 0
-    for at, entry in entries(documents, source):
+    for at, entry in entries:
         if "history" in entry or "agent" in entry:
             _whole(transcript, at, entry)
         else:
             loose.add(at, entry)
             events += 1
     if events == 1:
-        raise source.error("one event of an OpenHands conversation; give its `base_state.json`, or all its events")
-    return transcript.records()
+        raise transcript.source.error(
+            "one event of an OpenHands conversation; give its `base_state.json`, or all its events"
+        )
 
 
 def _whole(transcript: Transcript, at: Location, run: Object) -> None:

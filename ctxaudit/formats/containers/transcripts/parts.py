@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ctxaudit.context.values import Object, as_count, as_list
+from ctxaudit.context.values import Object, as_count, as_list, strings_in
 
 _TEXT_KEYS = ("text", "content", "message", "output")
 
@@ -57,13 +57,8 @@ def usage_of_total(total: Any, output: Any, read: Any = None, written: Any = Non
     return usage(whole and max(0, whole - cached), output, read, written)
 
 
-def prose(value: Any, key: str = "") -> Iterator[str]:
+def prose(value: Any) -> Iterator[str]:
     """Yield the text in a value. A single word counts only under a key for text, which leaves out ids and times."""
-    if isinstance(value, dict):
-        for inner_key, inner in value.items():
-            yield from prose(inner, inner_key)
-    elif isinstance(value, list):
-        for inner in value:
-            yield from prose(inner, key)
-    elif value and isinstance(value, str) and (key in _TEXT_KEYS or " " in value or not value.isascii()):
-        yield value
+    for keys, string in strings_in(value):
+        if string and (" " in string or not string.isascii() or (keys and keys[-1] in _TEXT_KEYS)):
+            yield string

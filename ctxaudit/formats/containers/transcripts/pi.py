@@ -1,17 +1,13 @@
 """The sessions of pi: a header, then a tree of entries. In the first version they form a plain list."""
 
 import re
-from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ctxaudit.context import Location
 from ctxaudit.context.values import Object, as_count, as_object, as_str, as_text, dig
-from ctxaudit.formats.containers.common.entries import entries
+from ctxaudit.formats.containers.common.entries import Entries
 from ctxaudit.formats.containers.transcripts import parts
-from ctxaudit.formats.containers.transcripts.core import HistoryNode, Transcript, message
-from ctxaudit.formats.documents import Document
-from ctxaudit.formats.record import LogRecord
-from ctxaudit.formats.source import InputFile
+from ctxaudit.formats.containers.transcripts.core import HistoryNode, Transcript, message, transcript_reader
 
 _NOT_SENT = ("model_change", "thinking_level_change", "custom", "label", "session_info")
 
@@ -82,10 +78,10 @@ class _Session:
             thread.tip = before
 
 
-def read(documents: Iterable[Document], source: InputFile) -> Iterator[LogRecord]:
-    transcript = Transcript(source, "pi", "a session of pi")
+@transcript_reader("pi", "a session of pi")
+def read(entries: Entries, transcript: Transcript) -> None:
     session = _Session(transcript, {})
-    for at, entry in entries(documents, source):
+    for at, entry in entries:
         if entry.get("type") == "session":
             session = _Session(transcript, entry)
         # `--mode json` prints each message whole when it ends, among events that repeat it.
@@ -93,7 +89,6 @@ def read(documents: Iterable[Document], source: InputFile) -> Iterator[LogRecord
             session.add(at, {**entry, "type": "message"})
         elif not re.match(r"(?:agent|turn|message|tool_execution)_", as_text(entry.get("type"))):
             session.add(at, entry)
-    return transcript.records()
 
 
 def _part(part: Any) -> list[Any]:

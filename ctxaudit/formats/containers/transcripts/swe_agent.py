@@ -1,35 +1,31 @@
 """The trajectories of SWE-agent and mini-swe-agent: chat messages, whose commands may be written in their text."""
 
 import re
-from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ctxaudit.context import Location
-from ctxaudit.context.values import Object, as_list, as_object, as_str, as_text, decoded, dig, first
-from ctxaudit.formats.containers.common.entries import entries, inside
+from ctxaudit.context.values import Object, as_list, as_object, as_objects, as_str, as_text, decoded, dig, first
+from ctxaudit.formats.containers.common.entries import Entries, entries_under
 from ctxaudit.formats.containers.common.unlogged import DEFINITIONS
 from ctxaudit.formats.containers.transcripts import parts
-from ctxaudit.formats.containers.transcripts.core import AgentHistory, Transcript
-from ctxaudit.formats.documents import Document
-from ctxaudit.formats.record import LogRecord
-from ctxaudit.formats.source import InputFile
+from ctxaudit.formats.containers.transcripts.core import AgentHistory, Transcript, transcript_reader
 
 _FENCED = re.compile(r"```(?:\w*bash\w*)\s*\n(.*?)\n```|<mswea_bash_command>(.*?)</mswea_bash_command>", re.DOTALL)
 _SENT_KEYS = ("role", "content", "tool_calls", "tool_call_id", "reasoning_content", "thinking_blocks")
 
 
-def read(documents: Iterable[Document], source: InputFile) -> Iterator[LogRecord]:
-    transcript, loose = Transcript(source, "swe-agent", "a trajectory of SWE-agent"), []
-    for at, entry in entries(documents, source):
-        if attempts := as_list(entry.get("attempts")):
-            for index, attempt in enumerate(attempts):
-                _trajectory(transcript, inside(at, "attempts", index), as_object(attempt))
+@transcript_reader("swe-agent", "a trajectory of SWE-agent")
+def read(entries: Entries, transcript: Transcript) -> None:
+    loose = []
+    for at, entry in entries:
+        if attempts := entries_under(entry, at, "attempts"):
+            for place, attempt in attempts:
+                _trajectory(transcript, place, attempt)
         elif entry.keys() & {"history", "messages"}:
             _trajectory(transcript, at, entry)
         else:
             loose.append((at, entry))
-    _run(transcript.thread(conversation_id=source.name), loose, [])
-    return transcript.records()
+    _run(transcript.thread(conversation_id=transcript.source.name), loose, [])
 
 
 def _trajectory(transcript: Transcript, at: Location, run: Object) -> None:
@@ -40,11 +36,11 @@ def _trajectory(transcript: Transcript, at: Location, run: Object) -> None:
         thread.envelope.harness = "mini-swe-agent"
     configured = dig(decoded(run.get("replay_config")), "agent", "model", "name")
     thread.use_model(configured or dig(info, "config", "model", "model_name"))
-    messages = [(inside(at, key, index), as_object(said)) for index, said in enumerate(as_list(run[key]))]
-    _run(thread, messages, [as_list(dig(step, "query")) for step in as_list(run.get("trajectory"))])
+    queries = [as_objects(dig(step, "query")) for step in as_list(run.get("trajectory"))]
+    _run(thread, entries_under(run, at, key), queries)
 
 
-def _run(thread: AgentHistory, messages: list[tuple[Location, Object]], queries: list[list[Any]]) -> None:
+def _run(thread: AgentHistory, messages: list[tuple[Location, Object]], queries: list[list[Object]]) -> None:
     """Add one run. `queries` are the messages as each call was sent them, with old results shortened."""
     listed = [said for _, said in messages]
     uses_tools = any(said.get("tool_calls") or said.get("type") == "function_call_output" for said in listed)
@@ -60,7 +56,7 @@ def _run(thread: AgentHistory, messages: list[tuple[Location, Object]], queries:
                 thread.begin(at, {**answer, "usage": rejected.get("usage")}, call_id=rejected.get("id"))
             thread.append(item)
         else:
-            query = list(map(as_object, next(sent, [])))
+            query = next(sent, [])
             if len(query) == index and (shortened := _shortened(query, listed, items)):
                 thread.restart(shortened, compacted=False)
             response = as_object(dig(said, "extra", "response")) or said
