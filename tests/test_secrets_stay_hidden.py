@@ -108,6 +108,13 @@ def test_a_key_that_was_given_as_the_model_is_not_saved_in_a_baseline():
     assert file["calls"][0]["model"] == "[API key]"
 
 
-def test_a_key_that_names_a_conversation_is_hidden_from_python_too():
-    record = {"request": chat(user("Hi")), "conversation_id": "sk-proj-" + new_secret(Random(0))}
-    assert ctxaudit.label(record).to_dict()["conversation"] == "[API key 1]"
+def test_a_key_that_is_used_as_a_name_is_hidden_from_python_too():
+    key = "sk-proj-" + new_secret(Random(0))
+    body = chat(user("Stock?"), exchange(key, {"id": "A-17"}, {"id": "A-17", "left": 3}), user("And now?"), model=key)
+    log = saved({"request": body, "conversation_id": key, "agent": key}, "log.jsonl")
+    trace = ctxaudit.trace(log)
+    results = [job(log) for job in (ctxaudit.label, ctxaudit.check, ctxaudit.trim, ctxaudit.strategies)]
+    results += [trace, ctxaudit.diff(chat(user("Hi")), log), ctxaudit.why(log, "3 left"), ctxaudit.fact_versions(log)]
+    assert [type(result).__name__ for result in results if key in str(result.to_dict())] == []
+    assert list(trace.summary()["by_agent"]) == ["[API key 1]"]
+    assert trace.to_dict() == json.loads(run("trace", log, "--format", "json").stdout)

@@ -78,7 +78,8 @@ def command(
         complain(problem)
     rows = (row.to_dict() for row in result.rows())
     if form == "json":
-        write(to_json_list("conversations", map(Conversation.to_dict, result.conversations), result.summary()), output)
+        conversations = map(Conversation.to_dict, result.conversations)
+        write(to_json_list("conversations", conversations, result.json_fields()), output)
     elif form in ("jsonl", "csv"):
         write(to_csv(rows) if form == "csv" else to_json_lines(rows), output)
     elif contents:

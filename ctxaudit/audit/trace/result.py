@@ -18,6 +18,7 @@ from ctxaudit.audit.trace.lost_prompts import ConversationStarts
 from ctxaudit.audit.trace.prompts import PromptHistory
 from ctxaudit.audit.trace.selection import UNKNOWN, CallGroup, TraceSelection
 from ctxaudit.context import InputError
+from ctxaudit.context.masked_json import MaskingEncoder
 
 _MOST_FINDINGS = 5000
 _MOST_NEAREST = 5
@@ -184,8 +185,17 @@ class Trace(msgspec.Struct):
             self.findings_cut = True
             self.findings = dict(nlargest(_MOST_FINDINGS, self.findings.items(), key=lambda item: item[1].weight))
 
+    def to_dict(self) -> dict[str, Any]:
+        """Return the JSON result, with secrets masked."""
+        conversations = [conversation.to_dict() for conversation in self.conversations]
+        return MaskingEncoder().masked(self.json_fields() | {"conversations": conversations})
+
     def summary(self) -> dict[str, Any]:
-        """Return the JSON result without its conversations."""
+        """Return the JSON result without its conversations, with secrets masked."""
+        return MaskingEncoder().masked(self.json_fields())
+
+    def json_fields(self) -> dict[str, Any]:
+        """Return the summary before masking, for a writer that masks it together with the conversations."""
         return {
             "schema": SCHEMA,
             "calls": self.calls,

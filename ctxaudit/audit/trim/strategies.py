@@ -9,6 +9,7 @@ from ctxaudit.audit.label import Overrides, label, resolved
 from ctxaudit.audit.result import SCHEMA, Label
 from ctxaudit.audit.trim.losses import FactLosses, LostFact
 from ctxaudit.context import CtxauditError, Message, Role, Usage, format_path
+from ctxaudit.context.masked_json import MaskingEncoder
 from ctxaudit.context.secrets import mask
 from ctxaudit.context.wording import plural
 from ctxaudit.count.prices import price_modes
@@ -64,7 +65,7 @@ class StrategyComparison(NamedTuple):
 
         strategies = [outcome._asdict() | {"lost": losses(outcome.lost)} for outcome in self.outcomes]
         about = {"source": self.label.source, "model": self.label.call.model, "turns": self.turns, "calls": self.calls}
-        return {"schema": SCHEMA, **about, "unit": self.unit, "strategies": strategies}
+        return MaskingEncoder().masked({"schema": SCHEMA, **about, "unit": self.unit, "strategies": strategies})
 
 
 class _Replay:
