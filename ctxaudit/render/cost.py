@@ -19,6 +19,7 @@ _GAPS = {
     "estimated_calls": "no usage for {}, so input and cache use are estimated",
     "unreported_calls": "no cache use for {}, priced as uncached",
     "calls_without_output": "no count of output for {}, so that output is left out",
+    "hosted_tool_calls": "{} with a tool such as web search, whose fees are left out",
 }
 
 

@@ -1,12 +1,17 @@
 """What the calls of a trace cost, by the way in which their tokens were billed."""
 
+import re
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import asdict
 
 from ctxaudit.audit.result import Label
+from ctxaudit.context import Call, Opaque, ToolCall
 from ctxaudit.count.prices import Cost, price_modes
+
+_WITH_FEE = re.compile(r"(?i)(?<!tool_)(?<!re)search|maps|sonar|code_?(execution|interpreter)|image_generation")
+"""The providers' own tools that are billed by use, and the models that always search."""
 
 
 class TraceBill(Struct):
@@ -19,6 +24,8 @@ class TraceBill(Struct):
     """Such calls whose usage says nothing of the cache. They are priced as if nothing was cached."""
     calls_without_output: int = 0
     """The calls that were answered, but whose output the log does not count. That output is left out."""
+    hosted_tool_calls: int = 0
+    """The calls in which the provider may have run a tool that has a fee, such as web search. Fees are left out."""
 
     def charge(self, label: Label) -> Cost | None:
         """Add a call to the bill and return its cost, or return None if its price is unknown."""
@@ -35,6 +42,7 @@ class TraceBill(Struct):
             self.estimated_calls += is_estimate and use.cacheable > 0
             self.unreported_calls += usage.cache_read is None and use.cacheable > 0
             self.calls_without_output += usage.output is None and bool(label.call.reply and label.call.reply.blocks)
+            self.hosted_tool_calls += _may_have_fee(label.call)
         return cost
 
     def add(self, other: "TraceBill") -> None:
@@ -42,7 +50,17 @@ class TraceBill(Struct):
         self.estimated_calls += other.estimated_calls
         self.unreported_calls += other.unreported_calls
         self.calls_without_output += other.calls_without_output
+        self.hosted_tool_calls += other.hosted_tool_calls
 
     def to_dict(self) -> dict[str, Any]:
         fields = asdict(self)
         return {**fields.pop("cost")._asdict(), **fields}
+
+
+def _may_have_fee(call: Call) -> bool:
+    blocks = call.reply.blocks if call.reply else ()
+    names = [one.name for one in blocks if isinstance(one, Opaque) or (isinstance(one, ToolCall) and one.hosted)]
+    # Gemini's reply has no block for a search, so the offer of one has to do.
+    if call.api == "gemini":
+        names += [tool.builtin for tool in call.tools]
+    return any(name and _WITH_FEE.search(name) for name in (call.model, *names))

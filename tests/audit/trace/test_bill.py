@@ -28,3 +28,31 @@ def test_added_and_lost_count_an_edited_prompt_as_diff_does():
     row, compared = list(trace("log.jsonl").rows())[1], diff(old, new)
     assert row.lost == -sum(change.tokens for change in compared.changes if change.tokens < 0)
     assert row.added - row.lost == compared.to_dict()["tokens"]
+
+
+CLAUDE = {"model": "claude-sonnet-4-6", "max_tokens": 9, "messages": [user("News?")]}
+RESPONSES = {"model": "gpt-4o", "input": "News?", "tools": [{"type": "web_search"}]}
+GEMINI = {"model": "gemini-2.5-flash", "contents": [{"role": "user", "parts": [{"text": "News?"}]}]}
+
+
+def claude_reply(kind, name):
+    return {"type": "message", "role": "assistant", "content": [{"type": kind, "id": "t1", "name": name, "input": {}}]}
+
+
+@pytest.mark.parametrize(
+    ("body", "response", "has_fee"),
+    [
+        (CLAUDE, claude_reply("server_tool_use", "web_search"), True),
+        (CLAUDE, claude_reply("server_tool_use", "tool_search_tool_regex"), False),
+        (CLAUDE, claude_reply("tool_use", "web_search"), False),
+        (RESPONSES, {"object": "response", "output": [{"type": "web_search_call", "id": "ws_1"}]}, True),
+        (RESPONSES, {"object": "response", "output": []}, False),
+        (GEMINI | {"tools": [{"googleSearch": {}}]}, None, True),
+        (GEMINI, None, False),
+        (chat(user("News?"), model="gpt-4o-search-preview"), None, True),
+    ],
+)
+def test_the_bill_says_when_it_leaves_out_the_fees_of_hosted_tools(body, response, has_fee):
+    saved_log("log.jsonl", {"request": body, "response": response})
+    assert trace("log.jsonl").summary()["bill"]["hosted_tool_calls"] == has_fee
+    assert ("1 call with a tool such as web search" in " ".join(run("trace", "log.jsonl").stdout.split())) == has_fee
