@@ -1,20 +1,30 @@
 """The lineage in a ledger, where every version and link is recorded."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from ctxaudit.context.values import as_text, dumps
 from ctxaudit.context.wording import excerpt
 from ctxaudit.facts.ledger import Entry, History
 from ctxaudit.facts.versions import FactHistory, FactVersion, Receipt
 from ctxaudit.lineage.claims import Claim, Strength
-from ctxaudit.lineage.provenance import ChainStep, Edge, Provenance
+from ctxaudit.lineage.provenance import ChainStep, Edge, Explanation
 
 _RECEIVED_VIA = {"written": "wrote", "served": "served"}
 
 
+class EntryMention(NamedTuple):
+    entry: Entry
+    order: int
+    agent: str | None
+    sources: list["EntryMention"]
+
+
 class LedgerLineage:
+    not_found = "The claim has no source in the ledger: no entry says it."
+
     def __init__(self, ledger: History, path: str) -> None:
         self._ledger, self._path = ledger, path
         self._by_key: defaultdict[str, list[Entry]] = defaultdict(list)
@@ -34,28 +44,24 @@ class LedgerLineage:
             history.assign_holders([receipts[entry.ref] for entry in entries])
             yield history
 
-    def provenance(self, claim: str, agent: str | None, _call: int | None) -> Provenance:
-        entry = _best_match([it for it in self._ledger.entries if agent in (None, it.source.agent)], claim)
-        if entry is None:
-            return Provenance(verdict="not-found", summary="The claim has no source in the ledger: no entry says it.")
-        lineage = self._ledger.lineage(entry.ref)
-        origin = lineage.entries[0]
+    def last_mention(self, claim: str, agent: str | None, _call: int | None, /) -> EntryMention | None:
+        mentions: dict[str, EntryMention] = {}
+        for order, entry in enumerate(self._ledger.entries):
+            sources = [mentions[ref] for ref in entry.depends_on if ref in mentions]
+            mentions[entry.ref] = EntryMention(entry, order, entry.source.agent, sources)
+        best = _best_match([it for it in self._ledger.entries if agent in (None, it.source.agent)], claim)
+        return mentions[best.ref] if best else None
+
+    def explain(self, chain: Sequence[EntryMention]) -> Explanation:
+        entries = [mention.entry for mention in chain]
+        origin, newer = entries[0], None
         basis = f", on {excerpt(origin.source_ref.input_version)}" if origin.source_ref else ""
         summary = f"It comes from {excerpt(origin.ref)}, written by {excerpt(origin.source.agent or '')}{basis}."
-        newer = None
-        if outdated := next((it for it in lineage.entries if it.state.is_outdated), None):
+        if outdated := next((it for it in entries if it.state.is_outdated), None):
             summary += f" That is outdated: {excerpt(outdated.ref)} is {outdated.state}."
-            newer = next((it for it in self._by_key[outdated.key] if it.number > outdated.number > 0), None)
-        served = {event.agent for event in lineage.servings if event.ref == entry.ref and event.agent}
-        return Provenance(
-            verdict="outdated" if outdated else "sourced",
-            summary=summary,
-            chain=tuple(map(self._step, lineage.entries)),
-            sourced=True,
-            outdated=outdated is not None,
-            superseded_by=self._step(newer) if newer else None,
-            also_reached=tuple(sorted(served - {it.source.agent for it in lineage.entries})),
-        )
+            newer = next((self._step(it) for it in self._by_key[outdated.key] if it.number > outdated.number > 0), None)
+        served = sorted(event.agent for event in self._ledger.servings if event.ref == entries[-1].ref and event.agent)
+        return Explanation("sourced", summary, list(map(self._step, entries)), outdated is not None, newer, served)
 
     def _version(self, entry: Entry, until: datetime | None) -> FactVersion:
         return FactVersion(

@@ -4,17 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import pairwise
 
-from msgspec.structs import replace
-
 from ctxaudit.context import ToolResult, format_path
 from ctxaudit.context.values import as_text
 from ctxaudit.context.wording import excerpt
 from ctxaudit.facts.versions import FactHistory, FactVersion, State
-from ctxaudit.lineage.chain import ChainLink, Search
+from ctxaudit.lineage.chain import BlockMention, Search
 from ctxaudit.lineage.claims import Claim, Statement, Strength
 from ctxaudit.lineage.graph import AgentBlock, Graph
 from ctxaudit.lineage.log_facts import RunFacts
-from ctxaudit.lineage.provenance import ChainStep, Edge, Provenance, Verdict
+from ctxaudit.lineage.provenance import ChainStep, Edge, Explanation, Verdict
 from ctxaudit.lineage.terms import terms_of
 from ctxaudit.settings.tools import ToolSettings
 
@@ -28,6 +26,8 @@ _ORIGINS = {
 
 
 class LogLineage:
+    not_found = "The claim has no source in the log: nothing {within}says it."
+
     def __init__(self, graph: Graph, settings: Mapping[str, ToolSettings]) -> None:
         self._graph, self._settings = graph, settings
         self._facts_of = cache(partial(RunFacts, settings=settings))
@@ -36,61 +36,49 @@ class LogLineage:
         for run in self._graph.runs():
             yield from RunFacts(run, self._settings).histories(self._graph)
 
-    def provenance(self, claim: str, agent: str | None, call: int | None) -> Provenance:
+    def last_mention(self, claim: str, agent: str | None, call: int | None) -> BlockMention | None:
         search = Search(Claim(claim), self._graph, self._is_outdated)
-        links = search.chain(lambda node: agent in (None, node.speaker) and call in (None, node.turn.call))
-        if not links:
-            within = "" if agent is None and call is None else "in that part of it "
-            summary = f"The claim has no source in the log: nothing {within}says it."
-            return Provenance(verdict="not-found", summary=summary)
-        run, in_chain = links[0].node.agent.run, {link.node.speaker for link in links}
-        others = (node for node in self._graph.nodes if node.agent.run is run and node.speaker not in in_chain)
-        reached = dict.fromkeys(node.speaker for node in others if search.strength(node) >= Strength.TERMS)
-        return replace(self._explain(links, self._facts_of(run)), also_reached=tuple(reached))
+        return search.last_mention(lambda node: agent in (None, node.speaker) and call in (None, node.turn.call))
 
     def _is_outdated(self, node: AgentBlock) -> bool:
         reading = node.reading()
         return bool(reading and self._facts_of(node.agent.run).superseding(reading))
 
-    def _explain(self, links: Sequence[ChainLink], facts: RunFacts) -> Provenance:
-        origin, version, superseding = links[0].node, None, None
+    def explain(self, chain: Sequence[BlockMention]) -> Explanation:
+        origin, end, version, superseding = chain[0].node, chain[-1], None, None
+        run = origin.agent.run
         if reading := origin.reading():
-            version = _cited_version(links, facts.shown_by(reading))
-            by = facts.superseding(reading, version)
+            version = _cited_version(chain, self._facts_of(run).shown_by(reading))
+            by = self._facts_of(run).superseding(reading, version)
             superseding = self._graph.node(by.agent, by.result) if by else None
-        outdated = superseding is not None and superseding.order < links[-1].node.order
-        weak = next((place for place, link in enumerate(links) if link.is_weak), None)
+        outdated = superseding is not None and superseding.order < end.order
+        weak = next((place for place, link in enumerate(chain) if link.is_weak), None)
         # A weak link is worth showing only where it leads to an outdated result.
         if weak is not None and not outdated:
-            return self._explain(links[weak + 1 :], facts)
-        author = _author(links)
-        verdict, summary = _verdict(origin, author, is_weak=weak is not None)
+            return self.explain(chain[weak + 1 :])
+        verdict, summary = _verdict(origin, _author(chain), is_weak=weak is not None)
         superseded_by = None
         if superseding:
-            newer = facts.successor(version) if version else None
+            newer = self._facts_of(run).successor(version) if version else None
             statement = Statement(as_text(newer.value), newer.field) if newer else Statement(superseding.block.text)
             superseded_by = _step(superseding, statement, newer, None)
             when = "already outdated" if outdated else "current then, and is outdated now"
             cause = f"{excerpt(superseding.block.name or 'a result')} in {_place(superseding)}"
             news = f"has {excerpt(str(statement))}" if newer else "supersedes it"
             summary += f" That was {when}: {cause} {news}."
-        edges = [None, *map(_edge, links[:-1])]
-        return Provenance(
-            verdict="outdated" if outdated and weak is None else verdict,
-            summary=summary,
-            chain=tuple(_step(it.node, it.statement, version, edge) for it, edge in zip(links, edges, strict=True)),
-            sourced=author is None,
-            outdated=outdated,
-            superseded_by=superseded_by,
-        )
+        edges = [None, *(link.edge for link in chain[:-1])]
+        steps = [_step(link.node, link.statement, version, edge) for link, edge in zip(chain, edges, strict=True)]
+        in_run = (node for node in self._graph.nodes if node.agent.run is run)
+        holders = (node.speaker for node in in_run if end.search.strength(node) >= Strength.TERMS)
+        return Explanation(verdict, summary, steps, outdated, superseded_by, holders)
 
 
-def _author(links: Sequence[ChainLink]) -> AgentBlock | None:
+def _author(chain: Sequence[BlockMention]) -> AgentBlock | None:
     """Return the block in which an agent came up with the claim, or None if an input states it."""
-    conclusions = [after.node for before, after in pairwise(links) if before.shared is not None]
+    conclusions = [after.node for before, after in pairwise(chain) if before.is_basis]
     if conclusions:
         return conclusions[-1]
-    return links[0].node if links[0].node.is_said else None
+    return chain[0].node if chain[0].node.is_said else None
 
 
 def _verdict(origin: AgentBlock, author: AgentBlock | None, *, is_weak: bool) -> tuple[Verdict, str]:
@@ -116,9 +104,9 @@ def _place(node: AgentBlock) -> str:
     return f"call {node.turn.call}" + (f" ({excerpt(node.speaker)})" if is_named else "")
 
 
-def _cited_version(links: Sequence[ChainLink], shown: list[FactVersion]) -> FactVersion | None:
+def _cited_version(chain: Sequence[BlockMention], shown: list[FactVersion]) -> FactVersion | None:
     """Return the version that a chain rests on, out of those that its origin shows."""
-    statement = links[0].statement
+    statement = chain[0].statement
 
     def rank(version: FactVersion) -> tuple[bool, bool]:
         # Where several records have the same value, the claim is about the one whose id stands beside it.
@@ -127,7 +115,7 @@ def _cited_version(links: Sequence[ChainLink], shown: list[FactVersion]) -> Fact
 
     cited = max((version for version in shown if _states(statement, version)), key=rank, default=None)
     # A conclusion may rest on any field of the result that it was drawn from.
-    if any(link.shared is not None for link in links) and not (cited and cited.state is State.ARCHIVED):
+    if any(link.is_basis for link in chain) and not (cited and cited.state is State.ARCHIVED):
         return next((version for version in shown if version.state is State.ARCHIVED), cited)
     return cited
 
@@ -137,16 +125,6 @@ def _states(statement: Statement, version: FactVersion) -> bool:
     if statement.field:
         return version.field.rpartition(".")[2] == statement.field and stated <= value
     return bool(value) and value <= stated
-
-
-def _edge(link: ChainLink) -> Edge:
-    if link.handover:
-        return Edge(link.handover.kind, link.handover.recorded, link.handover.evidence)
-    if link.is_loose:
-        return Edge("context", False, "has its number, in other words")
-    if link.shared is None:
-        return Edge("context", False, "repeats its input")
-    return Edge("context", False, "shares words with its input" if link.shared else "follows its latest input")
 
 
 def _step(node: AgentBlock, statement: Statement, version: FactVersion | None, edge: Edge | None) -> ChainStep:

@@ -1,11 +1,12 @@
-"""The chain behind a claim. Logs and ledgers both explain a claim with these types."""
+"""The chain behind a claim, and the walk that finds it. Logs and ledgers are both read as a `Lineage`."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple, Protocol, Self, TypeVar
 
 from msgspec import Struct
 
-from ctxaudit.facts.versions import State
+from ctxaudit.facts.versions import FactHistory, State
 
 Verdict = Literal["sourced", "outdated", "concluded", "no-source", "not-found"]
 
@@ -41,19 +42,58 @@ class ChainStep(Struct, frozen=True, kw_only=True):
     """None for the origin."""
 
 
-class Provenance(Struct, frozen=True, kw_only=True):
-    """Where a claim came from, and whether its origin still held."""
+class Mention(Protocol):
+    """A place where a claim stands: a block of a log, or an entry of a ledger."""
+
+    @property
+    def order(self) -> int:
+        """Its position in the log or ledger."""
+
+    @property
+    def agent(self) -> str | None: ...
+
+    @property
+    def sources(self) -> Iterable[Self]:
+        """The earlier mentions that it follows from. A ledger records them, and in a log they are inferred."""
+
+
+M = TypeVar("M", bound=Mention)
+
+
+class Explanation(NamedTuple):
+    """What a chain of mentions shows. Only its summary is masked."""
 
     verdict: Verdict
+    """The verdict, leaving aside whether the origin was outdated."""
     summary: str
-    """The verdict in a sentence or two."""
-    chain: tuple[ChainStep, ...] = ()
-    """The steps from the origin to the claim."""
-    sourced: bool = False
-    """The origin states the claim."""
-    outdated: bool = False
-    """The origin had been superseded by the time of the last step."""
-    superseded_by: ChainStep | None = None
-    """What outdated the origin, then or later."""
-    also_reached: tuple[str, ...] = ()
-    """Agents outside the chain that were given the claim, or made it."""
+    steps: Sequence[ChainStep]
+    outdated: bool
+    superseded_by: ChainStep | None
+    holders: Iterable[str]
+    """The agents that were given the claim or made it, in the chain or not."""
+
+
+class Lineage(Protocol[M]):
+    """The history of the facts and claims in one log or ledger."""
+
+    not_found: str
+    """The sentence for a claim that has no mention. `{within}` is filled in if only a part was searched."""
+
+    def histories(self) -> Iterator[FactHistory]:
+        """Yield the history of each fact, with the holders of each version."""
+
+    def last_mention(self, claim: str, agent: str | None, call: int | None, /) -> M | None:
+        """Return the last place that makes a claim, within that agent and call if they are given."""
+
+    def explain(self, chain: Sequence[M]) -> Explanation:
+        """Describe the mentions that `walk_back` returned."""
+
+
+def walk_back(end: M) -> list[M]:
+    """Return a mention and all that it follows from, the origin first."""
+    found, waiting = {end.order: end}, [end]
+    while waiting:
+        new = {source.order: source for source in waiting.pop().sources if source.order not in found}
+        found |= new
+        waiting += new.values()
+    return [found[order] for order in sorted(found)]

@@ -1,36 +1,24 @@
-"""Opening a log or a ledger, behind one interface."""
+"""Opening a log or a ledger for `why` and `facts`."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Protocol
+from typing import Any
 
 from ctxaudit.context import InputError, Location
 from ctxaudit.facts.ledger import is_ledger, read_ledger
-from ctxaudit.facts.versions import FactHistory
 from ctxaudit.formats.files import File, Log
 from ctxaudit.formats.read import LogReader
 from ctxaudit.formats.source import OnProblem
 from ctxaudit.lineage.graph import Graph
 from ctxaudit.lineage.ledgers import LedgerLineage
 from ctxaudit.lineage.logs import LogLineage
-from ctxaudit.lineage.provenance import Provenance
+from ctxaudit.lineage.provenance import Lineage
 from ctxaudit.lineage.transcripts import calls_in_order
 from ctxaudit.settings import Settings
 
 _HEADER_BYTES = 100
 
 
-class Lineage(Protocol):
-    """What a log or a ledger tells of facts and claims. Of its texts, only a summary is sure to be masked."""
-
-    def histories(self) -> Iterator[FactHistory]:
-        """Yield the history of each fact, with the holders of each version."""
-
-    def provenance(self, claim: str, agent: str | None, call: int | None) -> Provenance:
-        """Trace a claim back from the last place that makes it, within that agent and call if they are given."""
-
-
-def read_lineage(path: str, settings: Settings, on_problem: OnProblem) -> Lineage:
+def read_lineage(path: str, settings: Settings, on_problem: OnProblem) -> Lineage[Any]:
     """Read a ledger, or a log together with its sub-agents' transcripts."""
     if _is_ledger_file(Path(path)):
         return LedgerLineage(read_ledger(path, settings.now), path)

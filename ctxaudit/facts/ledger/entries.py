@@ -121,12 +121,3 @@ class History(Struct, frozen=True):
     def servings(self) -> tuple[Event, ...]:
         """Who was given which version, and when."""
         return tuple(event for event in self.events if event.action == "served")
-
-    def lineage(self, ref: str) -> "History":
-        """Return the part that concerns one entry and all that it depends on, origin first."""
-        refs = {ref}
-        for entry in reversed(self.entries):
-            if entry.ref in refs:
-                refs.update(entry.depends_on)
-        entries = tuple(entry for entry in self.entries if entry.ref in refs)
-        return History(entries, tuple(event for event in self.events if event.ref in refs))

@@ -69,7 +69,7 @@ def test_reading_writes_nothing_even_as_entries_expire(ledger, clock):
     put(ledger, "total", 2, depends_on=put(ledger, "price", 1, valid_until=clock.later(5)))
     put(ledger, "other", 3)
     assert read_ledger(ledger.path) == ledger.audit()
-    assert read_ledger(ledger.path).lineage("total@v1") == ledger.audit("total")
+    assert [entry.ref for entry in ledger.audit("total").entries] == ["price@v1", "total@v1"]
     before = files()
     later = read_ledger(ledger.path, clock.later(6))
     assert [entry.state for entry in later.entries] == ["invalidated", "needs-verification", "active"]
