@@ -7,7 +7,7 @@ from ctxaudit.live.ablate.result import Ablation, Need, RemovalResult
 from ctxaudit.live.ablate.sameness import Test
 from ctxaudit.render.figures import SECTION_TITLES, number, share
 from ctxaudit.render.live import run_view
-from ctxaudit.render.view import GAP, Cell, Element, Heading, ReportTable, Style, StyledText, line
+from ctxaudit.render.view import Cell, Element, Heading, Style, StyledText, dim, line, note, table
 
 _TESTS: dict[Test, str] = {
     "expect": "held what was expected",
@@ -21,17 +21,13 @@ def ablation_view(result: Ablation) -> Iterator[Element]:
     yield Heading("Ablation", f"{result.source}   {result.run.endpoint.model}")
     kept = [(part, removal) for part, removal in result.parts if removal.need != "not-needed"]
     yield line(*_verdict(result, len(kept)))
-    yield line(StyledText("Answer  ", "dim"), excerpt(result.answer, 70))
+    yield line(dim("Answer  "), excerpt(result.answer, 70))
     runs = f"{result.baseline.correct} of {result.baseline.trials} runs of the whole request {_TESTS[result.test]}"
-    yield line(StyledText(runs, "dim"))
-    if result.sections:
-        yield GAP
-        rows = [[SECTION_TITLES[s.section], number(s.tokens), *_cells(s.removal)] for s in result.sections]
-        yield ReportTable(rows, "<>><", ["Without", "Tokens", "Held", ""])
-    if kept:
-        yield GAP
-        rows = [[part.path, number(part.tokens), *_cells(removal), excerpt(part.text, 34)] for part, removal in kept]
-        yield ReportTable(rows, "<>><<", ["Kept", "Tokens", "Held", "", ""])
+    yield note(runs)
+    rows = [[SECTION_TITLES[one.section], number(one.tokens), *_cells(one.removal)] for one in result.sections]
+    yield from table(rows, "<>><", ["Without", "Tokens", "Held", ""])
+    rows = [[part.path, number(part.tokens), *_cells(removal), excerpt(part.text, 34)] for part, removal in kept]
+    yield from table(rows, "<>><<", ["Kept", "Tokens", "Held", "", ""])
     yield from run_view(result.run)
 
 

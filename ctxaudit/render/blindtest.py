@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from ctxaudit.live.blindtest.result import Blindtest, Length, Score
 from ctxaudit.live.blindtest.verdict import EFFECTIVE
 from ctxaudit.render.figures import bar, share
-from ctxaudit.render.live import run_view
-from ctxaudit.render.view import GAP, Cell, Element, Heading, ReportTable, Style, StyledText, Verbatim, line
+from ctxaudit.render.live import run_view, settings_view
+from ctxaudit.render.view import GAP, Cell, Element, Heading, Style, StyledText, dim, line, table
 
 _SHADES = "·░▒▓█"
 _GOOD, _FAIR = 0.85, 0.5
@@ -21,49 +21,39 @@ def blindtest_view(result: Blindtest) -> Iterator[Element]:
     if verdict.kind == "no-effect":
         look = "good"
     chance = f" (p={verdict.p_value:.2g})" if verdict.p_value and look == "bad" else ""
-    yield line(StyledText(verdict.text, look), StyledText(chance, "dim"))
+    yield line(StyledText(verdict.text, look), dim(chance))
     if result.overall.trials:
         yield from scores_view(result)
     if len(result.lengths) > 1:
-        yield GAP
         header = ["Tokens", *(f"{position.depth:.0%}" for position in result.positions), "All", ""]
-        yield ReportTable(list(map(_heat, result.lengths)), ">" * (len(header) - 1) + "<", header)
+        yield from table(list(map(_heat, result.lengths)), ">" * (len(header) - 1) + "<", header)
     yield GAP
-    yield from (line(StyledText(f"{title:<10}", "dim"), text) for title, text in detail_pairs(result))
+    yield from (line(dim(f"{title:<10}"), text) for title, text in detail_pairs(result))
     if result.advice:
         yield GAP
         yield from map(line, result.advice)
-    if result.settings:
-        yield GAP
-        yield line("For `label` and `trim --to` to follow this, add to ctxaudit.toml:")
-        yield GAP
-        yield Verbatim(result.settings, 2)
+    yield from settings_view(result.settings, "For `label` and `trim --to` to follow this")
     yield from run_view(result.run)
 
 
 def scores_view(result: Blindtest) -> Iterator[Element]:
     rows = [_row(f"{p.depth:.0%}", p.score, ", ".join(p.sections[:2]).replace("_", " ")) for p in result.positions]
-    yield GAP
-    yield ReportTable(rows, ">>><><", ["Depth", "Right", "", "", "95% range", "Planted in"])
-    if result.conditions:
-        rows = [_row(name, score, _fraction(alone) if alone.trials else "") for name, score, alone in result.conditions]
-        yield GAP
-        yield ReportTable(
-            rows, "<>><><", ["With", "Right", "", "", "95% range", "Alone" if result.task == "stale" else ""]
-        )
+    yield from table(rows, ">>><><", ["Depth", "Right", "", "", "95% range", "Planted in"])
+    rows = [_row(name, score, _fraction(alone) if alone.trials else "") for name, score, alone in result.conditions]
+    yield from table(rows, "<>><><", ["With", "Right", "", "", "95% range", "Alone" if result.task == "stale" else ""])
 
 
 def _row(title: str, score: Score, remark: str) -> list[Cell]:
     if not score.trials:
-        return [title, "none", "", "", "", StyledText(remark, "dim")]
+        return [title, "none", "", "", "", dim(remark)]
     picture = StyledText(bar(score.correct, score.trials).ljust(20), "accent")
     interval = f"{score.low * 100:.0f}-{score.high:.0%}"
-    return [title, f"{score.correct}/{score.trials}", _rate(score), picture, interval, StyledText(remark, "dim")]
+    return [title, f"{score.correct}/{score.trials}", _rate(score), picture, interval, dim(remark)]
 
 
 def _heat(length: Length) -> list[Cell]:
     cells = [_shaded(score) for score in (*(position.score for position in length.positions), length.overall)]
-    return [f"{length.tokens:,}", *cells, StyledText(length.verdict.kind.replace("-", " "), "dim")]
+    return [f"{length.tokens:,}", *cells, dim(length.verdict.kind.replace("-", " "))]
 
 
 def _shaded(score: Score) -> Cell:

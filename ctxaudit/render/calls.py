@@ -10,7 +10,7 @@ from ctxaudit.context.wording import plural
 from ctxaudit.render.figures import share
 from ctxaudit.render.findings import tally
 from ctxaudit.render.label import approximate, label_view, outcome_span
-from ctxaudit.render.view import GAP, Cell, Element, ReportTable, StyledText, line, more
+from ctxaudit.render.view import GAP, Cell, Element, ReportTable, more, note
 
 _MOST_CALLS = 50
 _HEADER, _ALIGN = ("Source", "Call", "Model", "Tokens", "Window", "Outcome", "Findings"), "<><>><<"
@@ -60,9 +60,9 @@ def calls_view(found: Iterable[Label], *, every: bool = False) -> Iterator[Eleme
     """Yield the label of the fullest call, under a table of the calls if there are several."""
     survey = Survey(found, None if every else _MOST_CALLS)
     if survey.calls > 1:
-        yield (table := survey.table())
-        yield from more(survey.calls - len(table.rows), "more call")
+        yield (listed := survey.table())
+        yield from more(survey.calls - len(listed.rows), "more call")
         yield GAP
-        yield line(StyledText(f"The fullest of {plural(survey.calls, 'call')}; --call N picks another.", "dim"))
+        yield note(f"The fullest of {plural(survey.calls, 'call')}; --call N picks another.")
         yield GAP
     yield from label_view(survey.fullest, every=every, numbered=survey.calls > 1)

@@ -11,7 +11,7 @@ from ctxaudit.render.figures import SECTION_TITLES, Price, dollars, number, pric
 from ctxaudit.render.findings import by_subject, finding_view, merged, tally
 from ctxaudit.render.label import outcome_span
 from ctxaudit.render.live import run_view
-from ctxaudit.render.view import GAP, Cell, Element, Heading, ReportTable, StyledText, line, more
+from ctxaudit.render.view import GAP, Cell, Element, Heading, ReportTable, StyledText, dim, line, more, note, table
 
 _VERDICTS = {0: StyledText("PASSED", "good"), 1: StyledText("FAILED", "bad"), 2: StyledText("INCOMPLETE", "bad")}
 _MOST_FILES = 15
@@ -79,7 +79,7 @@ def _quotes(files: list[Checked]) -> Iterator[StyledText]:
 def _replay(report: ReplayReport, every: bool) -> Iterator[Element]:
     yield GAP
     if report.run is None:
-        yield line(StyledText("No request was replayed.", "dim"))
+        yield note("No request was replayed.")
         return
     yield line(
         StyledText("Replayed", "bold"), f" {plural(len(report.replayed), 'request')} at {report.run.endpoint.address}"
@@ -112,7 +112,7 @@ def _not_judged(gaps: list[NotJudged], every: bool) -> Iterator[Element]:
         yield GAP
         yield line(StyledText("Not judged", "bold"))
     for cause, places in shown:
-        yield line(_listed(places, every), StyledText(f": {cause}", "dim"), indent=2)
+        yield line(_listed(places, every), dim(f": {cause}"), indent=2)
     yield from more(len(by_cause) - len(shown), "more cause", indent=2)
 
 
@@ -128,39 +128,34 @@ def _sizes(files: list[Checked], every: bool) -> Iterator[Element]:
     for file in shown:
         figures, window = file.figures, file.figures.window
         full = share(figures.now.total, window.limit) if window.limit else ""
-        outcome = outcome_span(window.outcome)
-        rows.append([_title(file), _total(figures), full, outcome, price(figures.price)])
-    if rows:
-        yield GAP
-        yield ReportTable(rows, "<>><>", ["File", "Tokens", "Window", "Outcome", "1,000 uncached"])
+        rows.append([_title(file), _total(figures), full, outcome_span(window.outcome), price(figures.price)])
+    yield from table(rows, "<>><>", ["File", "Tokens", "Window", "Outcome", "1,000 uncached"])
     yield from more(len(files) - len(shown), "smaller file")
     if prompts := [file.name for file in files if file.is_system_prompt]:
-        yield line(StyledText(f"Read as a system prompt: {_listed(prompts, every)}", "dim"))
+        yield note(f"Read as a system prompt: {_listed(prompts, every)}")
 
 
 def _changes(report: Report, every: bool) -> Iterator[Element]:
     changed = [file for file in report.files if file.status != "unchanged" or file.renamed_from]
     changed.sort(key=lambda file: -abs(file.figures.change if file.figures.before else file.figures.now.total))
     shown = changed if every else changed[:_MOST_FILES]
-    if shown:
-        yield GAP
-        price = price_column(_price_shown(file.figures) for file in shown)
-        rows = [row for file in shown for row in _change_rows(file, price)]
-        yield ReportTable(rows, "<>>>>>", ["File", "Base", "Now", "Change", "", "1,000 uncached"])
+    price = price_column(_price_shown(file.figures) for file in shown)
+    rows = [row for file in shown for row in _change_rows(file, price)]
+    yield from table(rows, "<>>>>>", ["File", "Base", "Now", "Change", "", "1,000 uncached"])
     yield from more(len(changed) - len(shown), "smaller change")
     notes = [f"{file.name} was {file.renamed_from}." for file in shown if file.renamed_from]
     by_note: dict[str, list[str]] = {}
     for file in shown:
-        for note in _cache_notes(file.figures):
-            by_note.setdefault(note, []).append(file.name)
-    notes += [f"{_listed(names, every, _MOST_OTHERS)}: {note}." for note, names in by_note.items()]
+        for text in _cache_notes(file.figures):
+            by_note.setdefault(text, []).append(file.name)
+    notes += [f"{_listed(names, every, _MOST_OTHERS)}: {text}." for text, names in by_note.items()]
     if report.removed:
         notes.append(f"Removed: {_listed(report.removed, every)}.")
     if unchanged := len(report.files) - len(changed):
         notes.append(f"{plural(unchanged, 'file')} did not change.")
     if notes:
         yield GAP
-        yield from (line(StyledText(note, "dim")) for note in notes)
+        yield from map(note, notes)
 
 
 def _price_shown(figures: Figures) -> float | None:
@@ -224,10 +219,10 @@ def _findings(findings: list[tuple[Located, int]], *, quote: bool, every: bool) 
             yield GAP
             yield from finding_view(merged([one.finding for one, _ in same]), place, quote=quote)
             if files > 1:
-                yield line(StyledText(f"It is also in {plural(files - 1, 'other file')}.", "dim"), indent=2)
+                yield note(f"It is also in {plural(files - 1, 'other file')}.", indent=2)
         else:
             hidden[rule] += 1
     if hidden:
         rest = ", ".join(f"{count:,} more {rule}" for rule, count in hidden.items())
         yield GAP
-        yield line(StyledText(f"and {rest}; --all shows them", "dim"))
+        yield note(f"and {rest}; --all shows them")

@@ -6,7 +6,7 @@ from ctxaudit.audit.trace.advice.savings import Advice
 from ctxaudit.audit.trace.bill import TraceBill
 from ctxaudit.context.wording import plural
 from ctxaudit.render.figures import dollars, price_column
-from ctxaudit.render.view import Element, StyledText, line
+from ctxaudit.render.view import Element, StyledText, dim, line, note
 
 _BILL_TITLES = {
     "cache_read": "cache reads",
@@ -32,12 +32,12 @@ def bill_view(bill: TraceBill) -> Iterator[Element]:
         yield line(text[0].upper() + text[1:])
     gaps = [text.format(plural(calls, "call")) for name, text in _GAPS.items() if (calls := getattr(bill, name))]
     if gaps:
-        yield line(StyledText(f"The log has {'; '.join(gaps)}.", "dim"))
+        yield note(f"The log has {'; '.join(gaps)}.")
 
 
 def advice_view(advice: Sequence[Advice]) -> Iterator[Element]:
     """Yield each change with its saving. A table would shorten a setting, which has to be read whole."""
     for place, one in enumerate(advice, 1):
-        calls = StyledText(f" ({plural(one.calls, 'call')})", "dim")
+        calls = dim(f" ({plural(one.calls, 'call')})")
         yield line(f"{place}  ", StyledText(dollars(one.saving), "good"), f"  {one.problem}", calls)
-        yield line(StyledText(one.change, "bold"), StyledText(f" Assumes {one.assumes}.", "dim"), indent=3)
+        yield line(StyledText(one.change, "bold"), dim(f" Assumes {one.assumes}."), indent=3)

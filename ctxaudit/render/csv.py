@@ -1,23 +1,20 @@
 """Rows as CSV whose cells are safe in a spreadsheet."""
 
 import csv
-import io
 from collections.abc import Iterable, Iterator, Mapping
+from types import SimpleNamespace
 from typing import Any
 
 from ctxaudit.render.view import printable
 
 
 def to_csv(rows: Iterable[Mapping[str, Any]]) -> Iterator[str]:
-    buffer = io.StringIO()
-    writer = csv.writer(buffer, lineterminator="\n")
+    # `writerow` returns what the file's `write` does, which here is the line itself.
+    writer = csv.writer(SimpleNamespace(write=str), lineterminator="\n")
     for index, row in enumerate(rows):
         if index == 0:
-            writer.writerow(row.keys())
-        writer.writerow(map(_cell, row.values()))
-        yield buffer.getvalue()
-        buffer.seek(0)
-        buffer.truncate()
+            yield writer.writerow(row.keys())
+        yield writer.writerow(map(_cell, row.values()))
 
 
 def _cell(value: Any) -> Any:

@@ -15,7 +15,7 @@ from ctxaudit.formats.edit import said
 from ctxaudit.render.figures import SECTION_TITLES, dollars, number, signed
 from ctxaudit.render.findings import findings_view
 from ctxaudit.render.label import approximate, describe, source_of
-from ctxaudit.render.view import GAP, Cell, Element, Heading, ReportTable, Style, StyledText, line, more
+from ctxaudit.render.view import GAP, Cell, Element, Heading, ReportTable, Style, StyledText, dim, line, more, table
 
 CHANGE_STYLES: dict[str, Style] = {"added": "good", "removed": "bad", "moved": "accent", "edited": "warn", "cut": "bad"}
 _MOST_CHANGES = 30
@@ -37,12 +37,10 @@ def diff_view(diff: Diff, *, every: bool = False) -> Iterator[Element]:
     if any(diff.sections.values()):
         yield GAP
         yield sections_table(diff)
-    if changes:
-        yield GAP
-        yield from _changes(changes, every)
+    yield from _changes(changes, every)
     if changes or diff.cache_break:
         yield GAP
-        yield line(StyledText("Cache: ", "dim"), cache_sentence(diff))
+        yield line(dim("Cache: "), cache_sentence(diff))
     yield from findings_view(diff.new_findings, every=every)
 
 
@@ -56,13 +54,13 @@ def _options(diff: Diff, every: bool) -> Iterator[Element]:
     """Yield a line for each option that differs, and the names of the fields that are not understood."""
     most = None if every else _MOST_CHANGES
     if diff.old.call.api != diff.new.call.api:
-        yield line(StyledText(f"api: {diff.old.call.api} → {diff.new.call.api}", "dim"))
+        yield line(dim(f"api: {diff.old.call.api} → {diff.new.call.api}"))
     shown = list(diff.parameters.items())[:most]
     yield from (line(f"{name}: {_value(old)} → {_value(new)}") for name, (old, new) in shown)
     yield from more(len(diff.parameters) - len(shown), "more option")
     if fields := sorted(diff.unknown_fields.items(), key=lambda field: field[1] == "same"):
         listed = ", ".join(f"{name} ({change})" for name, change in fields[:most])
-        yield line(StyledText("Not understood, and compared as written: ", "dim"), listed)
+        yield line(dim("Not understood, and compared as written: "), listed)
         yield from more(len(fields) - len(fields[:most]), "more field")
 
 
@@ -89,7 +87,7 @@ def largest(changes: list[Change], most: int | None) -> list[int]:
 def _changes(changes: list[Change], every: bool) -> Iterator[Element]:
     shown = largest(changes, None if every else _MOST_CHANGES)
     rows = [row for index in shown for row in _rows(changes[index])]
-    yield ReportTable(rows, "<<><", ["Change", "Path", "Tokens", "Content"])
+    yield from table(rows, "<<><", ["Change", "Path", "Tokens", "Content"])
     yield from more(len(changes) - len(shown), "smaller change")
 
 
@@ -102,7 +100,7 @@ def _rows(change: Change) -> Iterator[list[Cell]]:
     if not (old and new):
         return
     if kind == "moved":
-        yield ["", StyledText(f"from {format_path(old.block.path)}", "dim"), "", ""]
+        yield ["", dim(f"from {format_path(old.block.path)}"), "", ""]
     elif speaker(old) != speaker(new):
         yield ["", "", "", StyledText(f"its role was {speaker(old)}", "warn")]
     # Mask before slicing, because a slice from the middle of a key would not be recognised as one.
@@ -112,7 +110,7 @@ def _rows(change: Change) -> Iterator[list[Cell]]:
         start = max(0, head - _LEAD)
         for sign, text in (("-", before), ("+", after)):
             stretch = excerpt(text[start : len(text) - max(0, tail - _LEAD)])
-            yield ["", "", "", StyledText(f"{sign} {'…' if start else ''}{stretch}", "dim")]
+            yield ["", "", "", dim(f"{sign} {'…' if start else ''}{stretch}")]
 
 
 def cache_sentence(diff: Diff) -> str:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ctxaudit.context import Finding, Severity, format_path
 from ctxaudit.context.wording import listed, path_excerpt, plural
-from ctxaudit.render.view import GAP, Element, Style, StyledText, line
+from ctxaudit.render.view import GAP, Element, Style, StyledText, dim, line, note
 
 T = TypeVar("T")
 
@@ -70,7 +70,7 @@ def findings_view(findings: Iterable[Finding], *, every: bool = False) -> Iterat
             yield from finding_view(finding)
         if rest := group[len(shown) :]:
             worth = _worth(sum(finding.tokens or 0 for finding in rest))
-            yield line(StyledText(f"and {len(rest):,} more of this rule{worth}; --all shows them", "dim"), indent=2)
+            yield note(f"and {len(rest):,} more of this rule{worth}; --all shows them", indent=2)
 
 
 def finding_view(finding: Finding, place: str | None = None, *, quote: bool = True) -> Iterator[Element]:
@@ -82,7 +82,7 @@ def finding_view(finding: Finding, place: str | None = None, *, quote: bool = Tr
 def finding_lines(severity: Severity, rule: str, place: str, message: str, fix: str, worth: str) -> Iterator[Element]:
     yield line(StyledText(f"{severity}[{rule}]", SEVERITY_STYLES[severity]), " ", place)
     yield line(message, indent=2)
-    yield line(StyledText("fix: ", "dim"), fix, StyledText(worth, "dim"), indent=2)
+    yield line(dim("fix: "), fix, dim(worth), indent=2)
 
 
 def _worth(tokens: int | None) -> str:

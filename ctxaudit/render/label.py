@@ -9,7 +9,7 @@ from ctxaudit.context.wording import excerpt
 from ctxaudit.count.tally import Count
 from ctxaudit.render.figures import SECTION_TITLES, bar, dollars, number, share
 from ctxaudit.render.findings import findings_view
-from ctxaudit.render.view import GAP, Cell, Element, Heading, ReportTable, Style, StyledText, line
+from ctxaudit.render.view import GAP, Cell, Element, Heading, ReportTable, Style, StyledText, dim, line, note
 
 OUTCOME_STYLES: dict[str, Style] = {
     "fits": "good",
@@ -31,15 +31,15 @@ def label_view(label: Label, *, every: bool = False, numbered: bool = False) -> 
     """Yield the report of one call. With `every`, all tools and findings are listed, not just the largest."""
     yield heading("Context Facts", label, numbered=numbered)
     yield line(*verdict(label))
-    yield line(StyledText(basis(label), "dim"))
+    yield note(basis(label))
     if label.call.api == "prompt" and label.call.messages:
-        yield line(StyledText("The file was read as a system prompt", "dim"))
+        yield note("The file was read as a system prompt")
     if label.verified is not None:
         yield line(f"The provider counts {label.verified:,} tokens, against {label.tokens.total:,} here")
     yield GAP
     yield _sections(label)
     yield GAP
-    yield details_table(label, every)
+    yield ReportTable([*_heaviest_rows(label, every), *detail_rows(label, every)], "<><")
     yield from findings_view(label.findings, every=every)
 
 
@@ -104,8 +104,8 @@ def _sections(label: Label) -> ReportTable:
     for section, tokens in label.sections.items():
         if tokens:
             title = SECTION_TITLES[section] + (f" ({len(label.call.tools)})" if section is Section.TOOLS else "")
-            picture, note = StyledText(bar(tokens, total), "accent"), StyledText(notes.get(section, ""), "dim")
-            rows.append([title, number(tokens), share(tokens, total), picture, note])
+            picture = StyledText(bar(tokens, total), "accent")
+            rows.append([title, number(tokens), share(tokens, total), picture, dim(notes.get(section, ""))])
     return ReportTable(rows, "<>><<")
 
 
@@ -116,10 +116,6 @@ def section_notes(label: Label) -> dict[Section, str]:
     if stale := sum(finding.tokens or 0 for finding in label.findings if finding.rule == "stale-tool-result"):
         notes[Section.TOOL_RESULTS] = f"{stale:,} stale"
     return notes
-
-
-def details_table(label: Label, every: bool) -> ReportTable:
-    return ReportTable([*_heaviest_rows(label, every), *detail_rows(label, every)], "<><")
 
 
 def _heaviest_rows(label: Label, every: bool) -> Iterator[list[Cell]]:
@@ -140,14 +136,14 @@ def detail_rows(label: Label, every: bool) -> Iterator[list[Cell]]:
     )
     yield from _group("Server drops", [(_DROP_REASONS[reason], size) for reason, size in label.dropped().items()])
     if label.quota is not None:
-        yield [StyledText("Quota", "dim"), number(label.quota), "tokens for history and retrieval"]
+        yield [dim("Quota"), number(label.quota), "tokens for history and retrieval"]
     price = None if label.input_price is None else label.input_price * 1000
-    yield [StyledText("Input price", "dim"), dollars(price), "for 1,000 calls, uncached"]
+    yield [dim("Input price"), dollars(price), "for 1,000 calls, uncached"]
 
 
 def _group(title: str, entries: Iterable[tuple[str, int]]) -> Iterator[list[Cell]]:
     for index, (name, tokens) in enumerate(entries):
-        yield [StyledText("" if index else title, "dim"), number(tokens), name]
+        yield [dim("" if index else title), number(tokens), name]
 
 
 def describe(block: Block, width: int = 60) -> str:

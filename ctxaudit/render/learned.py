@@ -5,19 +5,18 @@ from collections.abc import Iterator
 from ctxaudit.audit.learn import CLOSE, LEAST_CALLS, Learned, LearnedModel
 from ctxaudit.context.values import dumps
 from ctxaudit.context.wording import plural
-from ctxaudit.render.view import GAP, Cell, Element, Heading, ReportTable, Verbatim, line
+from ctxaudit.render.view import GAP, Cell, Element, Heading, Verbatim, line, table
 
 
 def learned_view(result: Learned) -> Iterator[Element]:
     yield Heading("Overhead", f"from {plural(sum(model.calls for model in result.models), 'billed call')}")
-    yield GAP
     header = ["Model", "Host", "Calls", f"Within {CLOSE:.0%}", "With overhead"]
-    yield ReportTable(list(map(_row, result.models)), "<<>>>", header)
+    yield from table(list(map(_row, result.models)), "<<>>>", header)
     yield GAP
     if result.skipped:
         reasons = "no usage, a file, or context that the log does not show"
         yield line(f"Left out {plural(result.skipped, 'call')} with {reasons}.")
-    if not (tables := [_table(model) for model in result.models if model.overhead]):
+    if not (tables := [_toml(model) for model in result.models if model.overhead]):
         yield line("There is nothing to add to the settings.")
         return
     yield line("The last column is for the calls that were fitted. To count this way, add to ctxaudit.toml:")
@@ -33,7 +32,7 @@ def _row(model: LearnedModel) -> list[Cell]:
     return [model.model, model.host or "unknown", f"{model.calls:,}", f"{model.close_before:.0%}", after]
 
 
-def _table(model: LearnedModel) -> str:
+def _toml(model: LearnedModel) -> str:
     fields = {"host": model.host, **(model.overhead or {})}
     lines = [f"{name} = {dumps(value)}" for name, value in fields.items() if value]
     return "\n".join([f"[[models.{dumps(model.model)}.overhead]]", *lines])

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from ctxaudit.context.wording import plural
 from ctxaudit.render.figures import dollars, number
-from ctxaudit.render.view import GAP, Element, Heading, ReportTable, StyledText, line
+from ctxaudit.render.view import GAP, Element, Heading, ReportTable, Verbatim, line, note
 
 # The gate's report uses this module too, and should not wait for an HTTP client to be imported.
 if TYPE_CHECKING:
@@ -31,6 +31,11 @@ def estimate_view(estimate: "Estimate", endpoint: "Endpoint") -> Iterator[Elemen
     yield ReportTable(rows, "<><")
 
 
+def settings_view(settings: str | None, purpose: str) -> list[Element]:
+    """Return the settings that a run suggests, under a sentence that starts with their purpose."""
+    return [GAP, line(f"{purpose}, add to ctxaudit.toml:"), GAP, Verbatim(settings, 2)] if settings else []
+
+
 def run_view(run: "RunSummary") -> Iterator[Element]:
     spent = run.spent
     parts = [
@@ -41,5 +46,5 @@ def run_view(run: "RunSummary") -> Iterator[Element]:
         *([f"and {plural(run.resumed, 'saved answer')}"] if run.resumed else []),
     ]
     yield GAP
-    yield from (line(StyledText(note, "dim")) for note in run.notes)
-    yield line(StyledText(", ".join(parts), "dim"))
+    yield from map(note, run.notes)
+    yield note(", ".join(parts))

@@ -6,7 +6,7 @@ from typing import Any
 from ctxaudit.count.models import FACTORS, LIMITS, PRICES, ModelFacts
 from ctxaudit.count.servers import Server
 from ctxaudit.render.figures import number
-from ctxaudit.render.view import GAP, Cell, Element, Heading, ReportTable, StyledText, line
+from ctxaudit.render.view import GAP, Cell, Element, Heading, ReportTable, dim, line
 
 _TITLES = {
     "window": "Window, for input and output",
@@ -67,11 +67,11 @@ def model_view(name: str, facts: ModelFacts, server: Server) -> Iterator[Element
         ]
         yield ReportTable(rows, "<>" + ">" * len(facts.tiers), header)
         if factors := [f"{_TITLES[field]} {factor:g}" for field in FACTORS if (factor := getattr(facts, field))]:
-            yield line(StyledText("Times the usual price: ", "dim"), ", ".join(factors))
+            yield line(dim("Times the usual price: "), ", ".join(factors))
     yield GAP
-    yield line(StyledText("Too much input: ", "dim"), _OVERFLOWS[server.overflow])
+    yield line(dim("Too much input: "), _OVERFLOWS[server.overflow])
     if facts.window:
-        yield line(StyledText("Too much with the output requested: ", "dim"), _OUTPUT_OVERFLOWS[server.output_overflow])
+        yield line(dim("Too much with the output requested: "), _OUTPUT_OVERFLOWS[server.output_overflow])
 
 
 def models_view(models: Iterable[ModelFacts]) -> Iterator[Element]:

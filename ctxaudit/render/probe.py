@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from ctxaudit.live.probe.prompts import NAMES, Shape
 from ctxaudit.live.probe.result import Basis, Fate, OverflowTrial, Probe
-from ctxaudit.render.live import run_view
-from ctxaudit.render.view import GAP, Cell, Element, Heading, ReportTable, Style, StyledText, Verbatim, line
+from ctxaudit.render.live import run_view, settings_view
+from ctxaudit.render.view import GAP, Cell, Element, Heading, Style, StyledText, line, note, table
 
 _BASES: dict[Basis, str] = {
     "stated": "as the server states it",
@@ -28,18 +28,13 @@ def probe_view(result: Probe) -> Iterator[Element]:
         look: Style = "bad" if result.behaviour == "truncates" else "good"
         yield line(StyledText(result.behaviour.upper(), look), f"   beyond a window of {window.size:,} tokens")
         spread = f"From {window.low:,} to {window.high:,}" if window.low < window.high else "Exactly"
-        yield line(StyledText(f"{spread}, {_BASES[window.basis]}", "dim"))
+        yield note(f"{spread}, {_BASES[window.basis]}")
     if result.behaviour == "truncates":
-        yield GAP
         header = ["", "Sent", "Counted", *map(str.capitalize, NAMES)]
-        yield ReportTable(list(map(_row, result.shapes)), "<>><<<<", header)
+        yield from table(list(map(_row, result.shapes)), "<>><<<<", header)
         yield GAP
         yield from (line(_sentence(shape)) for shape in result.shapes)
-    if result.settings:
-        yield GAP
-        yield line("For `label` and `check` to use this, add to ctxaudit.toml:")
-        yield GAP
-        yield Verbatim(result.settings, 2)
+    yield from settings_view(result.settings, "For `label` and `check` to use this")
     yield from run_view(result.run)
 
 

@@ -11,7 +11,7 @@ from ctxaudit.live.record.routes import Route
 from ctxaudit.live.record.run import ProgramRun
 from ctxaudit.render.figures import SECTION_TITLES, share
 from ctxaudit.render.label import OUTCOME_STYLES, approximate
-from ctxaudit.render.view import Cell, Line, StyledText
+from ctxaudit.render.view import Cell, Line, StyledText, dim
 
 
 def call_line(label: Label, record: Object) -> Line:
@@ -23,7 +23,7 @@ def call_line(label: Label, record: Object) -> Line:
         excerpt(label.call.model or "no model", 32),
         f"{approximate(label.tokens)}{f' of {size:,}' if size else ''} tokens",
         StyledText(window.outcome if size or window.observed else "window unknown", OUTCOME_STYLES[window.outcome]),
-        StyledText(f"{share(tokens, total)} {SECTION_TITLES[largest].lower()}", "dim"),
+        dim(f"{share(tokens, total)} {SECTION_TITLES[largest].lower()}"),
     ]
     if status is None or status >= HTTPStatus.MULTIPLE_CHOICES:
         cells.append(StyledText(f"HTTP {status}" if status else "no reply", "bad"))

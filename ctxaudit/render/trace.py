@@ -18,7 +18,7 @@ from ctxaudit.render.findings import by_subject, finding_lines, with_others
 from ctxaudit.render.label import outcome_span
 from ctxaudit.render.names import Names
 from ctxaudit.render.trace_summary import causes_view, comparison_view, groups_view, versions_view
-from ctxaudit.render.view import GAP, Cell, Element, Heading, ReportTable, StyledText, line, more
+from ctxaudit.render.view import GAP, Cell, Element, Heading, ReportTable, StyledText, dim, line, more, note, table
 
 _TOP = 5
 _MOST_NEAREST, _MOST_SECTIONS, _MOST_FINDINGS = 3, 3, 10
@@ -62,23 +62,21 @@ def _overview(trace: Trace) -> Iterator[Element]:
     largest = trace.largest("section")[:_MOST_SECTIONS]
     parts = [f"{spender(trace, 'section', key).lower()} {share(spend.tokens, trace.tokens)}" for key, spend in largest]
     yield GAP
-    yield line(f"Input: {', '.join(parts)}.", StyledText(" --calls shows more.", "dim"))
+    yield line(f"Input: {', '.join(parts)}.", dim(" --calls shows more."))
 
 
 def _details(trace: Trace, names: Names, every: bool) -> Iterator[Element]:
     yield GAP
     yield ReportTable(list(_breakdowns(trace, every)), "<<>>><")
-    if len(trace.conversations) > 1 and (nearest := trace.nearest_window(_MOST_NEAREST)):
-        yield GAP
-        yield ReportTable(
-            [_nearest(row, names) for row in nearest], "<>><", ["Nearest the window", "Tokens", "Window", ""]
-        )
+    if len(trace.conversations) > 1:
+        nearest = [_nearest(row, names) for row in trace.nearest_window(_MOST_NEAREST)]
+        yield from table(nearest, "<>><", ["Nearest the window", "Tokens", "Window", ""])
     yield from _agents(trace, every)
     for conversation in trace.conversations if every else _largest(trace.conversations):
         yield GAP
         yield from conversation_view(conversation, every, names)
     yield GAP
-    yield line(StyledText("  ".join(f"{mark} {meaning}" for mark, (meaning, _) in _PATTERNS.items()), "dim"))
+    yield note("  ".join(f"{mark} {meaning}" for mark, (meaning, _) in _PATTERNS.items()))
     yield from more(0 if every else len(trace.conversations) - _TOP, "smaller conversation")
 
 
@@ -89,7 +87,7 @@ def _findings(trace: Trace, names: Names, every: bool) -> Iterator[Element]:
         yield from ranked_view(finding, names)
     yield from more(0 if every else len(findings) - _MOST_FINDINGS, "more finding")
     if trace.findings_cut:
-        yield line(StyledText("There were too many findings to keep, so the cheapest are left out.", "dim"))
+        yield note("There were too many findings to keep, so the cheapest are left out.")
 
 
 def _largest(conversations: Sequence[Conversation]) -> list[Conversation]:
@@ -106,20 +104,16 @@ def _totals(trace: Trace) -> Iterator[Element]:
     yield line(StyledText(calls, "bold"), f"   {trace.tokens:,} input tokens, {cost}")
     yield from bill_view(trace.bill)
     if trace.cost is None:
-        yield line(StyledText("Prices under [models] in ctxaudit.toml bring costs and advice.", "dim"))
+        yield note("Prices under [models] in ctxaudit.toml bring costs and advice.")
     if trace.selection.has_period:
         untimed = f", and {trace.untimed_calls:,} with no time" if trace.untimed_calls else ""
-        yield line(
-            StyledText(f"Left out: {plural(trace.calls_outside_period, 'call')} outside the period{untimed}.", "dim")
-        )
+        yield note(f"Left out: {plural(trace.calls_outside_period, 'call')} outside the period{untimed}.")
     if trace.repeated_records:
-        yield line(StyledText(repeats_note(trace.repeated_records), "dim"))
+        yield note(repeats_note(trace.repeated_records))
     # The provider counts the reads, and its count may be a little above ours.
     read = min(trace.cache_read, trace.resent)
     cached = f"; {share(read, trace.tokens)} was read from a cache" if read else ""
-    yield line(
-        StyledText(f"{share(trace.resent, trace.tokens)} of the input is the same text sent again{cached}", "dim")
-    )
+    yield note(f"{share(trace.resent, trace.tokens)} of the input is the same text sent again{cached}")
 
 
 def spender(trace: Trace, breakdown: str, key: str) -> str:
@@ -140,7 +134,7 @@ def _breakdowns(trace: Trace, every: bool) -> Iterator[list[Cell]]:
             continue
         for index, (key, spend) in enumerate(entries):
             yield [
-                StyledText("" if index else f"By {name}", "dim"),
+                dim("" if index else f"By {name}"),
                 spender(trace, name, key),
                 number(spend.tokens),
                 share(spend.tokens, total),
@@ -163,7 +157,7 @@ def _agents(trace: Trace, every: bool) -> Iterator[Element]:
     yield ReportTable(rows, "<<")
     yield from more(0 if every else len(agents) - _TREE_AGENTS, "more agent")
     if trace.agents_cut:
-        yield line(StyledText("The tree holds only the start of so long a log.", "dim"))
+        yield note("The tree holds only the start of so long a log.")
 
 
 def _agent_rows(agent: AgentNode) -> Iterator[list[Cell]]:
@@ -173,10 +167,10 @@ def _agent_rows(agent: AgentNode) -> Iterator[list[Cell]]:
     yield [StyledText(f"{indent[2:]}{'└ ' if indent else ''}{agent.name}", "bold"), spent]
     if link := next((link for link in agent.received if link.sender == agent.parent), None):
         how = f"{link.kind} in call {link.sent_in}, {'recorded' if link.recorded else 'inferred'}: {link.evidence}"
-        yield [StyledText(f"{indent}  by", "dim"), StyledText(how, "dim")]
+        yield [dim(f"{indent}  by"), dim(how)]
     for title, text in (("given", agent.given), ("returned", agent.returned)):
         if text:
-            yield [StyledText(f"{indent}  {title}", "dim"), text]
+            yield [dim(f"{indent}  {title}"), text]
 
 
 def conversation_view(conversation: Conversation, every: bool, names: Names) -> Iterator[Element]:
@@ -192,9 +186,7 @@ def conversation_view(conversation: Conversation, every: bool, names: Names) -> 
     cells = [[*_timeline_row(row, peak, price), names.file(row.source) if spans_files else ""] for row in shown]
     yield ReportTable(cells, ">>><>>>>><<", [*header, "File"]).without_empty_columns()
     if len(shown) < len(rows):
-        yield line(
-            StyledText(f"{len(shown)} of {len(rows):,} calls: the first, the last and the largest changes.", "dim")
-        )
+        yield note(f"{len(shown)} of {len(rows):,} calls: the first, the last and the largest changes.")
 
 
 def _notable_calls(rows: Sequence[CallRow]) -> Sequence[CallRow]:

@@ -15,7 +15,7 @@ from ctxaudit.render.cost import advice_view
 from ctxaudit.render.figures import dollars, number, price_column, share
 from ctxaudit.render.findings import SEVERITY_STYLES, finding_lines
 from ctxaudit.render.names import Names
-from ctxaudit.render.view import GAP, Cell, Element, Heading, ReportTable, StyledText, line, more
+from ctxaudit.render.view import GAP, Cell, Element, Heading, ReportTable, StyledText, dim, line, more, table
 
 _MOST_CHANGES, _MOST_FULL_ERRORS = 5, 3
 _MOST_ROWS = 4
@@ -74,7 +74,7 @@ def cause_view(
         return
     yield line(_tag(cause), " ", title)
     yield line(f"In {', '.join(facts)}{since}. See {place}.", indent=2)
-    yield line(StyledText("fix: ", "dim"), example.fix, indent=2)
+    yield line(dim("fix: "), example.fix, indent=2)
 
 
 def _tag(cause: FindingCause) -> StyledText:
@@ -137,11 +137,9 @@ def versions_view(versions: Sequence[PromptVersion], names: Names, *, every: boo
         if every or (places[version.agent, version.part] > 1 and (version.agent or version.first_seen)):
             rows.append((version, places[version.agent, version.part]))
     shown = rows if every else sorted(rows, key=lambda row: day_of(row[0].first_seen) or "")[-_MOST_ROWS:]
-    if shown:
-        cells = [_version_row(version, f" v{place}", names) for version, place in shown]
-        yield GAP
-        yield ReportTable(cells, "<>><", ["Version", "First seen", "Calls", "Change"])
-        yield from more(len(rows) - len(shown), "earlier change")
+    cells = [_version_row(version, f" v{place}", names) for version, place in shown]
+    yield from table(cells, "<>><", ["Version", "First seen", "Calls", "Change"])
+    yield from more(len(rows) - len(shown), "earlier change")
 
 
 def _version_row(version: PromptVersion, suffix: str, names: Names) -> list[Cell]:
@@ -172,8 +170,7 @@ def comparison_view(comparison: TraceComparison | None, *, every: bool = False) 
         [title, measure(comparison.before), measure(comparison.now)] for title, measure in _MEASURES.items()
     ]
     rows += [[cause.title, share(before, 1), share(now, 1)] for cause, before, now in shifts]
-    yield GAP
-    yield ReportTable(rows, "<>>", ["Against the earlier log", "Before", "Now"])
+    yield from table(rows, "<>>", ["Against the earlier log", "Before", "Now"])
     yield from more(len(comparison.causes) - len(shifts), "more changed cause")
     new = (f"{version.agent or ''} {_PARTS[version.part]}".lstrip() for version in comparison.new_versions)
     if changed := ", ".join(dict.fromkeys(new)):

@@ -10,7 +10,7 @@ from ctxaudit.context.wording import excerpt, plural
 from ctxaudit.render.figures import SECTION_TITLES, Price, number, price_column, share, signed
 from ctxaudit.render.findings import findings_view
 from ctxaudit.render.label import approximate, describe, heading
-from ctxaudit.render.view import GAP, Cell, Element, ReportTable, StyledText, line, more
+from ctxaudit.render.view import GAP, Cell, Element, ReportTable, StyledText, dim, line, more, note, table
 
 _REASONS = {
     "marked": "outdated by",
@@ -41,9 +41,8 @@ def trim_view(result: Trimmed, *, every: bool = False) -> Iterator[Element]:
         kept = (f"{SECTION_TITLES[section].lower()} {size:,}" for section, size in after.sections.items() if size)
         yield line(f"The budget cannot be met, as all this has to stay: {', '.join(kept)}.")
     rows = list(_rows(result.actions, every))
-    if shown := rows if every else rows[:_MOST_ROWS]:
-        yield GAP
-        yield ReportTable(shown, "<<><", ["Action", "Path", "Tokens", ""])
+    shown = rows if every else rows[:_MOST_ROWS]
+    yield from table(shown, "<<><", ["Action", "Path", "Tokens", ""])
     yield from more(len(rows) - len(shown), "more change")
     yield from _withheld(result)
     if result.actions:
@@ -67,9 +66,7 @@ def _lost_values(actions: list[TrimAction], every: bool) -> Iterator[Element]:
         return
     yield line(StyledText(f"{plural(len(lost), 'value')} lost", "bold"))
     shown = lost if every else lost[:_MOST_LOST_VALUES]
-    yield ReportTable(
-        [[StyledText(_message_path(action), "dim"), excerpt(value, _VALUE_WIDTH)] for action, value in shown], "<<"
-    )
+    yield ReportTable([[dim(_message_path(action)), excerpt(value, _VALUE_WIDTH)] for action, value in shown], "<<")
     yield from more(len(lost) - len(shown), "more value")
 
 
@@ -77,13 +74,13 @@ def _rows(actions: list[TrimAction], every: bool) -> Iterator[list[Cell]]:
     """Yield a row for each action. A run of dropped blocks shares one row."""
     for (kind, _), group in groupby(actions, key=lambda action: (action.kind, _row_key(action, every))):
         first, *rest = group
-        path, note = format_path(first.block.path), describe(first.block)
+        path, remark = format_path(first.block.path), describe(first.block)
         if rest:
             path = f"{_message_path(first)} to {_message_path(rest[-1]).removeprefix(str(first.block.path[0]))}"
-            note = f"{plural(len(rest) + 1, 'block')}, from {note}"
+            remark = f"{plural(len(rest) + 1, 'block')}, from {remark}"
         elif first.because:
-            note = f"{_REASONS[kind]} {format_path(first.because.path[:2])}"
-        yield [kind, path, signed(-sum(action.saved for action in (first, *rest))), StyledText(note, "dim")]
+            remark = f"{_REASONS[kind]} {format_path(first.because.path[:2])}"
+        yield [kind, path, signed(-sum(action.saved for action in (first, *rest))), dim(remark)]
 
 
 def _row_key(action: TrimAction, every: bool) -> object:
@@ -101,18 +98,17 @@ def comparison_view(comparison: StrategyComparison, *, every: bool = False) -> I
     yield heading("History strategies", label)
     calls = plural(comparison.calls, "call")
     yield line(f"{plural(comparison.turns, comparison.unit)}, replayed as the {calls} that made them")
-    yield GAP
     header = ["Keep", "Last call", "All calls", "Price", "Saves", "Cuts", "Facts lost"]
     price = price_column(outcome.cached_price for outcome in outcomes)
-    yield ReportTable([_outcome_row(outcome, outcomes[0], price) for outcome in outcomes], "<>>>>>>", header)
+    yield from table([_outcome_row(outcome, outcomes[0], price) for outcome in outcomes], "<>>>>>>", header)
     for outcome in outcomes:
         if outcome.overflows:
             calls = plural(outcome.overflows, "call")
             yield line(StyledText(f"{outcome.title}: {calls} would not fit in the window.", "bad"))
     yield from _losses(outcomes, every)
     yield GAP
-    yield line(StyledText("Prices are net of the prompt cache, which each cut breaks.", "dim"))
-    yield line(StyledText("A summary keeps only the facts that it mentions. Writing it is in the price.", "dim"))
+    yield note("Prices are net of the prompt cache, which each cut breaks.")
+    yield note("A summary keeps only the facts that it mentions. Writing it is in the price.")
 
 
 def _losses(outcomes: list[StrategyOutcome], every: bool) -> Iterator[Element]:
@@ -126,7 +122,7 @@ def _losses(outcomes: list[StrategyOutcome], every: bool) -> Iterator[Element]:
         yield GAP
         yield line(StyledText(titles, "bold"), ": those, and also" if seen else ": lost by the last call")
         shown = new if every else new[:_MOST_LOSSES]
-        yield ReportTable([[StyledText(format_path(loss.path[:2]), "dim"), loss.fact] for loss in shown], "<<")
+        yield ReportTable([[dim(format_path(loss.path[:2])), loss.fact] for loss in shown], "<<")
         yield from more(len(new) - len(shown), "more fact")
         seen.update(new)
 

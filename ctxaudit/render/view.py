@@ -69,9 +69,23 @@ def line(*spans: Cell, indent: int = 0) -> Line:
     return Line(spans, indent)
 
 
+def dim(text: str) -> StyledText:
+    return StyledText(text, "dim")
+
+
+def note(text: str, *, indent: int = 0) -> Line:
+    """Return a dim line, for a remark that the reader may skip."""
+    return line(dim(text), indent=indent)
+
+
+def table(rows: Sequence[Sequence[Cell]], align: str, header: Sequence[str] = ()) -> list[Element]:
+    """Return a blank line and a table, or nothing if there are no rows."""
+    return [GAP, ReportTable(rows, align, header)] if rows else []
+
+
 def more(count: int, noun: str, *, indent: int = 0) -> list[Line]:
     """Return the line that says how many items a list leaves out, or no line if it leaves out none."""
-    return [line(StyledText(f"and {plural(count, noun)}; --all shows them", "dim"), indent=indent)] if count > 0 else []
+    return [note(f"and {plural(count, noun)}; --all shows them", indent=indent)] if count > 0 else []
 
 
 def span(cell: Cell) -> StyledText:

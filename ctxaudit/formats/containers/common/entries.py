@@ -1,6 +1,7 @@
 """The records of a log, each with its place."""
 
 import heapq
+import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -34,6 +35,17 @@ def entries(documents: Iterable[Document], source: InputFile) -> Iterator[tuple[
                 yield Location(source.name, line, path), member
             else:
                 source.on_problem(source.error("a record that is not a JSON object", line))
+
+
+def sections(source: InputFile, heading: re.Pattern[str]) -> list[tuple[Location, re.Match[str], list[str]]]:
+    """Split a text log at each line that starts with a heading. Return each heading's place, match and later lines."""
+    found: list[tuple[Location, re.Match[str], list[str]]] = []
+    for line in source.lines():
+        if match := heading.match(line):
+            found.append((Location(source.name, source.line), match, []))
+        elif found:
+            found[-1][2].append(line.removesuffix("\n"))
+    return found
 
 
 def converted(

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ctxaudit.context import Location
 from ctxaudit.context.values import Object
+from ctxaudit.formats.containers.common.entries import sections
 from ctxaudit.formats.containers.transcripts import parts
 from ctxaudit.formats.containers.transcripts.core import Transcript, message
 from ctxaudit.formats.record import LogRecord
 from ctxaudit.formats.source import InputFile
 
-_HEADING = re.compile(r"(TO LLM|LLM RESPONSE) (\d{4}-\d\d-\d\dT[\d:]+)$")
+_HEADING = re.compile(r"(TO LLM|LLM RESPONSE) (\d{4}-\d\d-\d\dT[\d:]+)\s*$")
 _ROLE = re.compile(r"(SYSTEM|USER|ASSISTANT|TOOL)(?: |$)")
 _PART_FIELD = re.compile(r"(?m)^(type(?=: (?:text|image_url)$)|text|cache_control|Image_url URL): ")
 _SEPARATOR = "-------"
@@ -21,25 +21,15 @@ def read(source: InputFile) -> Iterator[LogRecord]:
     transcript = Transcript(source, "aider", "Aider's history of requests")
     thread, response = transcript.thread(), None
     thread.unlogged = frozenset()
-    for number, heading, time, lines in _blocks(source):
-        if heading == "TO LLM":
+    for at, heading, lines in sections(source, _HEADING):
+        kind, time = heading.groups()
+        if kind == "TO LLM":
             thread.restart(_messages(lines), compacted=False)
-            response = thread.begin(Location(source.name, number), {}, time)
+            response = thread.begin(at, {}, time)
         elif response:
             response.body["content"] = "\n".join(_ROLE.sub("", line, count=1) for line in lines).rstrip()
             response.took(response.envelope.timestamp, time)
     return transcript.records()
-
-
-def _blocks(source: InputFile) -> list[tuple[int, str, str, list[str]]]:
-    """Return the line number, heading, time and lines of each request and reply."""
-    blocks: list[tuple[int, str, str, list[str]]] = []
-    for line in source.lines():
-        if heading := _HEADING.match(line.rstrip()):
-            blocks.append((source.line, heading[1], heading[2], []))
-        elif blocks:
-            blocks[-1][3].append(line.rstrip("\n"))
-    return blocks
 
 
 def _messages(lines: list[str]) -> Iterator[Object]:

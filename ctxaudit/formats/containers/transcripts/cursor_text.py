@@ -6,6 +6,7 @@ from typing import Any
 
 from ctxaudit.context import Location
 from ctxaudit.context.values import Object
+from ctxaudit.formats.containers.common.entries import sections
 from ctxaudit.formats.containers.transcripts import parts
 from ctxaudit.formats.containers.transcripts.cursor import calls_in
 from ctxaudit.formats.record import LogRecord
@@ -18,33 +19,24 @@ def read(source: InputFile) -> Iterator[LogRecord]:
     return calls_in(_messages(source), source)
 
 
-def _sections(source: InputFile) -> list[tuple[int, str, list[str]]]:
-    """Return the line number, the heading and the lines of each section."""
-    sections: list[tuple[int, str, list[str]]] = []
-    for line in source.lines():
-        if heading := _HEADING.match(line):
-            sections.append((source.line, heading[1] or heading[2], [line[heading.end() :]]))
-        elif sections:
-            sections[-1][2].append(line)
-    return sections
-
-
 def _messages(source: InputFile) -> list[tuple[Location, Object]]:
     messages: list[tuple[Location, Object]] = []
-    for number, heading, lines in _sections(source):
+    for at, match, lines in sections(source, _HEADING):
+        heading, title = match[1] or match[2], match.string[match.end() :]
         role = {"user": "user", "Tool result": "tool"}.get(heading, "assistant")
         if not messages or messages[-1][1]["role"] != role or heading == "user":
-            messages.append((Location(source.name, number), {"role": role, "message": {"content": []}}))
-        messages[-1][1]["message"]["content"] += _parts(heading, lines)
+            messages.append((at, {"role": role, "message": {"content": []}}))
+        messages[-1][1]["message"]["content"] += _parts(heading, title, "\n".join(lines))
     return [(at, said) for at, said in messages if said["message"]["content"]]
 
 
-def _parts(heading: str, lines: list[str]) -> list[Any]:
-    whole, rest = "".join(lines).strip(), "".join(lines[1:]).strip()
+def _parts(heading: str, title: str, body: str) -> list[Any]:
+    """Return the parts of a section. `title` is the rest of the heading's line."""
+    whole, rest = (title + body).strip(), body.strip()
     if heading == "Tool call":
-        _, *fields = re.split(r"(?m)^  (\w+): ", "".join(lines[1:]))
+        _, *fields = re.split(r"(?m)^  (\w+): ", body)
         arguments = dict(zip(fields[::2], map(str.strip, fields[1::2]), strict=True))
-        return [{"type": "tool_use", "name": lines[0].strip(), "input": arguments or rest}]
+        return [{"type": "tool_use", "name": title.strip(), "input": arguments or rest}]
     if heading == "Tool result":
         return [{"type": "tool_result", "content": rest}] if rest else []
     return parts.thinking(whole) if heading == "Thinking" else parts.text(whole)
