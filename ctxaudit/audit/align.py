@@ -19,7 +19,7 @@ Pair = tuple[int, int]
 """The index of a block in the old request, and in the new."""
 
 _ADDED: tuple[None, Kind] = None, "added"
-_LEAST_LIKENESS = 0.5
+_LEAST_SIMILARITY = 0.5
 _MOST_CANDIDATES = 40
 _LEAST_SHARED = 20
 """How many characters two texts must share for one to count as a cut of the other."""
@@ -77,7 +77,7 @@ def align(old: Sequence[Placed], new: Sequence[Placed]) -> list[Change]:
             pairs[index] = before, "cut" if _is_cut(said(old[before].block), said(new[index].block)) else "edited"
 
     edited(_by_key(*left(), list(map(_name_key, old)), list(map(_name_key, new))))
-    edited(_by_likeness(*left(), old, new))
+    edited(_by_similarity(*left(), old, new))
     edited(_by_key(*left(), list(map(_single_key, old)), list(map(_single_key, new))))
     return list(_in_order(old, new, pairs, deque(left()[0])))
 
@@ -156,7 +156,7 @@ def _wording(item: Placed) -> _Wording:
     return _Wording((block.kind, block.name), speaker(item), text, set(words))
 
 
-def _by_likeness(
+def _by_similarity(
     old_left: list[int], new_left: list[int], old: Sequence[Placed], new: Sequence[Placed]
 ) -> Iterator[Pair]:
     """Pair blocks with similar wording. To bound the time, only old blocks near the last match are tried."""
@@ -164,19 +164,19 @@ def _by_likeness(
     place = 0
     for index in new_left:
         mine, first = _wording(new[index]), max(0, place - _MOST_CANDIDATES)
-        scores = [_likeness(other, mine) for _, other in queue[first : place + _MOST_CANDIDATES]]
-        if (best := max(scores, default=0)) >= _LEAST_LIKENESS:
+        scores = [_similarity(other, mine) for _, other in queue[first : place + _MOST_CANDIDATES]]
+        if (best := max(scores, default=0)) >= _LEAST_SIMILARITY:
             place = first + scores.index(best)
             yield queue.pop(place)[0], index
 
 
-def _likeness(old: _Wording, new: _Wording) -> float:
+def _similarity(old: _Wording, new: _Wording) -> float:
     """Return the share of words that two blocks have in common. A cut or extended text always scores enough."""
     if old.kind_and_name != new.kind_and_name or not (old.words and new.words):
         return 0
     shared = 2 * len(old.words & new.words) / (len(old.words) + len(new.words))
-    if shared < _LEAST_LIKENESS and old.speaker is new.speaker and _overlap(old.text, new.text):
-        return _LEAST_LIKENESS
+    if shared < _LEAST_SIMILARITY and old.speaker is new.speaker and _overlap(old.text, new.text):
+        return _LEAST_SIMILARITY
     return shared
 
 

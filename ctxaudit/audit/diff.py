@@ -38,7 +38,7 @@ class CacheBreak(NamedTuple):
     lost: int
     """The tokens of the old request from there on."""
     setting: str | None = None
-    """The option whose change invalidates the messages, if it is that and not their text."""
+    """The option whose change causes the break, or None if a change of text does."""
     cached: int = 0
     """The tokens that the old request leaves in its provider's cache, by the minimum and the breakpoints."""
     read: int = 0
@@ -134,7 +134,7 @@ def _side(item: Placed | None, label: Label) -> dict[str, Any] | None:
 
 
 def _cache_break(old: Label, new: Label, *, same_model: bool) -> CacheBreak | None:
-    """Return where the cache stops matching, with what the provider's cache makes of that."""
+    """Return where the requests stop matching, with the cached tokens that are lost there and their cost."""
     use, policy = old.cache, old.cache.policy
     found = _first_difference(old, new, same_model=same_model)
     turn = next((item for item in _visible(new) if item.message and item.message.role is not Role.SYSTEM), None)

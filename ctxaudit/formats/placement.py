@@ -6,7 +6,7 @@ from typing import Any
 from ctxaudit.context import Call, Unknown
 from ctxaudit.context.values import as_object, decoded
 from ctxaudit.context.wording import words
-from ctxaudit.formats.containers.common.shapes import WHAT_TO_DO, likeness
+from ctxaudit.formats.containers.common.shapes import WHAT_TO_DO, apparent_kind
 from ctxaudit.formats.record import LogRecord
 from ctxaudit.formats.source import InputFile
 
@@ -67,7 +67,7 @@ class Placement:
             chars = sum(min(len(passage), _HEAVIEST_PASSAGE) for passage in set(_passages(sample)))
             if self._is_small_beside(chars):
                 cause = f"under {_LEAST_SHARE:.0%} of its text was understood, so a count would be far too low"
-                raise self._source.error(f"{cause}; it seems to be {likeness(sample[0])}; {WHAT_TO_DO}")
+                raise self._source.error(f"{cause}; it seems to be {apparent_kind(sample[0])}; {WHAT_TO_DO}")
 
 
 def _is_stored(call: Call) -> bool:

@@ -17,11 +17,11 @@ def blindtest_view(result: Blindtest) -> Iterator[Element]:
     subject = [result.source, result.run.endpoint.model, result.task, f"~{sizes} tokens"]
     yield Heading("Blind test", "   ".join(filter(None, subject)))
     verdict = result.verdict
-    look: Style = "bad" if verdict.kind.endswith("weaker") else "warn"
+    style: Style = "bad" if verdict.kind.endswith("weaker") else "warn"
     if verdict.kind == "no-effect":
-        look = "good"
-    chance = f" (p={verdict.p_value:.2g})" if verdict.p_value and look == "bad" else ""
-    yield line(StyledText(verdict.text, look), dim(chance))
+        style = "good"
+    chance = f" (p={verdict.p_value:.2g})" if verdict.p_value and style == "bad" else ""
+    yield line(StyledText(verdict.text, style), dim(chance))
     if result.overall.trials:
         yield from scores_view(result)
     if len(result.lengths) > 1:
@@ -59,8 +59,8 @@ def _heat(length: Length) -> list[Cell]:
 def _shaded(score: Score) -> Cell:
     if score.accuracy is None:
         return "-"
-    look: Style = "good" if score.accuracy >= _GOOD else "warn" if score.accuracy >= _FAIR else "bad"
-    return StyledText(f"{_SHADES[round(score.accuracy * (len(_SHADES) - 1))] * 2}{_rate(score):>5}", look)
+    style: Style = "good" if score.accuracy >= _GOOD else "warn" if score.accuracy >= _FAIR else "bad"
+    return StyledText(f"{_SHADES[round(score.accuracy * (len(_SHADES) - 1))] * 2}{_rate(score):>5}", style)
 
 
 def detail_pairs(result: Blindtest) -> Iterator[tuple[str, str]]:

@@ -23,7 +23,7 @@ class _CallLine(NamedTuple):
 
 
 class Survey:
-    """Reads labels once, and keeps only the fullest label and the table rows of at most `most` calls.
+    """Reads the labels once, and keeps only the fullest label and the table rows of at most `most` calls.
 
     Calls with an error are kept first, then the fullest. A long log thus takes no more memory than a short one.
     """

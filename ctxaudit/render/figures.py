@@ -21,7 +21,7 @@ def signed(value: int) -> str:
 
 
 def share(part: float, whole: float) -> str:
-    """Return a percentage that is never rounded to 0% or 100%."""
+    """Return a percentage. One that is only close to 0% or 100% reads `<1%` or `>99%`."""
     if not whole or not part:
         return "0%"
     ratio = part / whole

@@ -19,7 +19,7 @@ _PLACES = 3
 
 
 def by_subject(items: Iterable[T], subject: Callable[[T], tuple[object, ...]]) -> list[list[T]]:
-    """Gather the items that have the same key where the first stands. A key that starts with no subject joins none."""
+    """Group the items by key, in order. An item whose key starts with an empty subject is a group of its own."""
     entries: dict[object, list[T]] = {}
     for number, item in enumerate(items):
         key = subject(item)
@@ -69,14 +69,14 @@ def findings_view(findings: Iterable[Finding], *, every: bool = False) -> Iterat
             yield GAP
             yield from finding_view(finding)
         if rest := group[len(shown) :]:
-            worth = _worth(sum(finding.tokens or 0 for finding in rest))
+            worth = _token_count(sum(finding.tokens or 0 for finding in rest))
             yield note(f"and {len(rest):,} more of this rule{worth}; --all shows them", indent=2)
 
 
 def finding_view(finding: Finding, place: str | None = None, *, quote: bool = True) -> Iterator[Element]:
     place = format_path(finding.path) if place is None else place
     message = finding.full_message if quote else finding.message
-    return finding_lines(finding.severity, finding.rule, place, message, finding.fix, _worth(finding.tokens))
+    return finding_lines(finding.severity, finding.rule, place, message, finding.fix, _token_count(finding.tokens))
 
 
 def finding_lines(severity: Severity, rule: str, place: str, message: str, fix: str, worth: str) -> Iterator[Element]:
@@ -85,7 +85,7 @@ def finding_lines(severity: Severity, rule: str, place: str, message: str, fix: 
     yield line(dim("fix: "), fix, dim(worth), indent=2)
 
 
-def _worth(tokens: int | None) -> str:
+def _token_count(tokens: int | None) -> str:
     return f" ({plural(tokens, 'token')})" if tokens else ""
 
 

@@ -25,8 +25,8 @@ def probe_view(result: Probe) -> Iterator[Element]:
             StyledText("NO LIMIT FOUND", "good"), f"   {result.accepted:,} tokens got through; --up-to tries more"
         )
     else:
-        look: Style = "bad" if result.behaviour == "truncates" else "good"
-        yield line(StyledText(result.behaviour.upper(), look), f"   beyond a window of {window.size:,} tokens")
+        style: Style = "bad" if result.behaviour == "truncates" else "good"
+        yield line(StyledText(result.behaviour.upper(), style), f"   beyond a window of {window.size:,} tokens")
         spread = f"From {window.low:,} to {window.high:,}" if window.low < window.high else "Exactly"
         yield note(f"{spread}, {_BASES[window.basis]}")
     if result.behaviour == "truncates":

@@ -110,7 +110,7 @@ def _totals(trace: Trace) -> Iterator[Element]:
         yield note(f"Left out: {plural(trace.calls_outside_period, 'call')} outside the period{untimed}.")
     if trace.repeated_records:
         yield note(repeats_note(trace.repeated_records))
-    # The provider counts the reads, and its count may be a little above ours.
+    # Cache reads are the provider's count, which may be a little above our count of the repeated text.
     read = min(trace.cache_read, trace.resent)
     cached = f"; {share(read, trace.tokens)} was read from a cache" if read else ""
     yield note(f"{share(trace.resent, trace.tokens)} of the input is the same text sent again{cached}")
@@ -225,7 +225,7 @@ def _section_bar(row: CallRow, peak: int) -> str:
 
 def finding_entries(trace: Trace) -> list[RankedFinding]:
     """Return the ranked findings, with those of one rule on one file or entity added up as one."""
-    gravest_first = sorted(trace.ranked_findings(), key=lambda finding: finding.severity.rank)
+    by_severity = sorted(trace.ranked_findings(), key=lambda finding: finding.severity.rank)
     entries = [
         replace(
             same[0],
@@ -234,14 +234,14 @@ def finding_entries(trace: Trace) -> list[RankedFinding]:
             tokens=sum(one.tokens for one in same),
             cost=sum(one.cost for one in same),
         )
-        for same in by_subject(gravest_first, attrgetter("subject", "rule", "source"))
+        for same in by_subject(by_severity, attrgetter("subject", "rule", "source"))
     ]
     return sorted(entries, key=lambda finding: finding.weight, reverse=True)
 
 
 def ranked_view(finding: RankedFinding, names: Names) -> Iterator[Element]:
-    stakes = [plural(finding.tokens, "token") if finding.tokens else "", dollars(finding.cost) if finding.cost else ""]
-    worth = ", ".join([*filter(None, stakes), f"in {plural(finding.calls, 'call')}"])
+    amounts = [plural(finding.tokens, "token") if finding.tokens else "", dollars(finding.cost) if finding.cost else ""]
+    worth = ", ".join([*filter(None, amounts), f"in {plural(finding.calls, 'call')}"])
     place = f"{names.call(finding.source, finding.first_call)} {finding.path}"
     message = f"{finding.message} {finding.evidence}"
     return finding_lines(finding.severity, finding.rule, place, message, finding.fix, f" ({worth})")

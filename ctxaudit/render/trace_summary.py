@@ -49,7 +49,7 @@ def causes_view(trace: Trace, names: Names, *, every: bool = False) -> Iterator[
 def _can_be_fixed(cause: FindingCause, trace: Trace) -> bool:
     """Return whether the reader can act on a cause. The user of a coding agent cannot edit its requests.
 
-    Their habits do bear on the cache, but where prices are known the advice says that better.
+    That user can avoid cache misses, but if prices are known, the advice on costs covers those.
     """
     return not cause.in_harness or (trace.cost is None and cause.rule in ("cache-break", "cache-expired"))
 
@@ -57,7 +57,7 @@ def _can_be_fixed(cause: FindingCause, trace: Trace) -> bool:
 def cause_view(
     cause: FindingCause, trace: Trace, names: Names, *, is_brief: bool = False, every: bool = False
 ) -> Iterator[Element]:
-    """Yield a cause. In a single conversation its example stands for it, unless `every` finding is listed anyway."""
+    """Yield a cause. A trace of one conversation shows an example finding instead, unless `every` is set."""
     example, total = cause.example, len(trace.conversations)
     facts = [f"{cause.conversations:,} of {plural(total, 'conversation')}"] if total > 1 else []
     facts += [plural(cause.calls, "call"), *([dollars(cause.cost)] if cause.cost else [])]
@@ -133,7 +133,7 @@ def versions_view(versions: Sequence[PromptVersion], names: Names, *, every: boo
     places, rows = Counter[object](), []
     for version in versions:
         places[version.agent, version.part] += 1
-        # With neither a name nor a time, another prompt is as likely to be another application's.
+        # Without an agent's name or a time, a second prompt may be another application's and not a new version.
         if every or (places[version.agent, version.part] > 1 and (version.agent or version.first_seen)):
             rows.append((version, places[version.agent, version.part]))
     shown = rows if every else sorted(rows, key=lambda row: day_of(row[0].first_seen) or "")[-_MOST_ROWS:]

@@ -44,7 +44,7 @@ class ReportTable(NamedTuple):
     """`<` or `>` for each column."""
     header: Sequence[str] = ()
     wraps: bool = False
-    """The first column holds sentences, which go on in the next line in place of being shortened."""
+    """The first column holds sentences, which are wrapped and not shortened."""
 
     def without_empty_columns(self) -> "ReportTable":
         used = [index for index in range(len(self.align)) if any(span(row[index]).text for row in self.rows)]
@@ -94,7 +94,7 @@ def span(cell: Cell) -> StyledText:
 
 
 def printable(text: str, keep: str = "") -> str:
-    """Return text with its secrets masked and its control characters, but for those in `keep`, written as escapes."""
+    """Return text with its secrets masked and its control characters, except those in `keep`, written as escapes."""
 
     def escape(found: re.Match[str]) -> str:
         return found[0] if found[0] in keep else found[0].encode("unicode_escape").decode()

@@ -1,4 +1,4 @@
-"""Where ctxaudit keeps files that it can do without."""
+"""The folder for cached files, which may be deleted at any time."""
 
 import os
 from pathlib import Path

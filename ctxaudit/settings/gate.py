@@ -16,7 +16,7 @@ Amount = Annotated[int, Meta(ge=0)] | str
 FailOn = Literal["error", "warning", "note", "never"]
 
 DEFAULT_GROWTH = 10
-"""In percent."""
+"""The growth, in percent, that is allowed unless `max_growth` is set."""
 _SHARE = r"(\d+(?:\.\d+)?) ?%(?: of (window|input))?"
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
@@ -29,7 +29,7 @@ class Limit(NamedTuple):
 
 @cache
 def limit_of(amount: Amount) -> Limit | None:
-    """Parse a budget. `none` gives None, and anything that is no budget raises `ValueError`."""
+    """Parse a budget. `none` gives None, and anything that is not a budget raises `ValueError`."""
     if isinstance(amount, int):
         return Limit(amount)
     if (share := re.fullmatch(_SHARE, amount)) and float(share[1]) <= 100:
@@ -60,7 +60,7 @@ class Budgets(SettingsTable, frozen=True):
     """The budgets of single tools by name. They take the place of `each_tool`."""
 
     def __post_init__(self) -> None:
-        dict(self.limits())  # This raises for an amount that is no budget.
+        dict(self.limits())  # This raises for an amount that is not a budget.
 
     def limits(self) -> Iterator[tuple[str, Limit | None]]:
         """Yield the budgets that are set, under the names that `--budget` takes."""
@@ -93,7 +93,7 @@ class CheckSettings(SettingsTable, frozen=True):
     """The model for the files that name none, such as prompt files."""
     fail_on: FailOn = "error"
     max_growth: str | float | None = None
-    """Without it, growth above `DEFAULT_GROWTH` is a regression only if it matters in money or headroom."""
+    """If this is not set, growth above `DEFAULT_GROWTH` is a regression only if it matters in money or headroom."""
     max_growth_cost: Annotated[float, Meta(ge=0)] = 1.0
     """The US dollars for 1,000 uncached calls above which growth matters."""
     min_growth: Annotated[int, Meta(ge=0)] = 30

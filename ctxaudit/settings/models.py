@@ -16,7 +16,6 @@ Overflow = Literal["refuse", "drop-oldest", "drop-start", "cut-start", "cut-midd
 OutputOverflow = Literal["refuse", "cut"]
 """What a server does when the input fits, but not together with the output requested."""
 
-
 MOST_EACH_TOKEN = 0.9
 
 
@@ -51,4 +50,4 @@ class ModelSettings(SettingsTable, frozen=True):
     output_overflow: OutputOverflow | None = None
     tokenizer: str | None = None
     overhead: tuple[Overhead, ...] = ()
-    """Of several for one host, the last holds."""
+    """If several are for one host, the last is used."""

@@ -24,7 +24,8 @@ class PositionProfile(SettingsTable, frozen=True):
     def weak_at(self, tokens: int) -> DepthRanges | None:
         """Return the weak ranges in a context of this size, or None if the measurement says nothing of it.
 
-        Recall falls as contexts grow. So a weakness holds from half of the length up, and its absence up to twice it.
+        Recall falls as contexts grow. So weak ranges apply from half the measured length upwards, and a measurement
+        that found none applies up to twice its length.
         """
         if self.weak:
             return self.weak if 2 * tokens >= self.length else ()

@@ -1,4 +1,4 @@
-"""`[tools.NAME]`: what a tool does, where its name and results leave doubt."""
+"""`[tools.NAME]`: what a tool does, for a tool whose name and results do not show it."""
 
 from collections.abc import Mapping
 from fnmatch import fnmatchcase

@@ -28,7 +28,7 @@ def proposals(label: Label, settings: Settings) -> list[Proposal]:
         "escaped-text": _escaped(label),
     }
     wanted = (proposal for rule, found in by_rule.items() if settings.rules.get(rule) != "ignore" for proposal in found)
-    # A block that the server drops is not worth an edit, and cannot stand in for another. Its summaries are signed.
+    # A block that the server drops needs no edit and cannot serve as the copy that stays. A summary is signed.
     dropped, summaries = label.tokens.dropped, {message.compaction for message in label.call.messages}
     return [
         (block, step)
@@ -43,7 +43,7 @@ def _stale(call: Call, settings: Settings) -> Iterator[Proposal]:
         tracker.feed(message)
     for change in tracker.changes:
         old, new = change.old.result, change.replacement
-        # When two tools disagree, neither is known to be right. A guess from names is no ground for an edit.
+        # When two tools disagree, neither is known to be right. Nor is a guess from names enough for an edit.
         if change.cause is Cause.CONFLICT or change.guessed or not is_editable(old):
             continue
         if new and _has_all_fields(new.result, old):

@@ -29,8 +29,9 @@ class Units(NamedTuple):
 
     history: list[Unit]
     opening: list[Unit]
-    """Documents and a harness's notes, which come before the conversation but are there for its current turn."""
+    """The documents and harness notes before the first turn. The current turn may need them, so they go later."""
     task: list[Unit]
+    """The agent's steps since the current turn."""
 
 
 def cut(call: Call, plan: Plan, outdated: Plan, excess: Excess, weak: DepthRanges) -> Plan:
@@ -43,7 +44,7 @@ def cut(call: Call, plan: Plan, outdated: Plan, excess: Excess, weak: DepthRange
         if excess(plan) <= 0:
             break
         steps = [(block, outdated[block]) for block in chain.from_iterable(units) if block in outdated]
-        plan = _cut_within(_weak_first(units, call, weak), _with_enough_of(steps, plan, excess), excess)
+        plan = _cut_within(_weak_first(units, call, weak), _with_fewest_steps(steps, plan, excess), excess)
     return plan
 
 
@@ -61,15 +62,15 @@ def _weak_first(units: list[Unit], call: Call, weak: DepthRanges) -> list[Unit]:
     return [*sorted(filter(None, units[:-1]), key=is_weak, reverse=True), units[-1]]
 
 
-def _with_enough_of(steps: list[tuple[Block, TrimStep]], plan: Plan, excess: Excess) -> Plan:
+def _with_fewest_steps(steps: list[tuple[Block, TrimStep]], plan: Plan, excess: Excess) -> Plan:
     if not steps:
         return plan
     return plan | dict(steps[: least_that_fits(len(steps), lambda count: excess(plan | dict(steps[:count])))])
 
 
 def _cut_within(units: list[Unit], plan: Plan, excess: Excess) -> Plan:
-    """Drop only as many units as shortening cannot make up for, and then shorten only as much as is still needed."""
-    spare = [sum(_spare(_text(block, plan)) for block in unit) for unit in units]
+    """Return the plan that fits by dropping the fewest units, and then by shortening results as little as it can."""
+    cuttable = [sum(_cuttable(_text(block, plan)) for block in unit) for unit in units]
 
     def without(count: int, chars: int) -> Plan:
         dropped = {
@@ -81,8 +82,8 @@ def _cut_within(units: list[Unit], plan: Plan, excess: Excess) -> Plan:
     def excess_without(count: int, chars: int) -> int:
         return excess(without(count, chars))
 
-    count = least_that_fits(len(units), lambda count: excess_without(count, sum(spare[count:])))
-    return without(count, least_that_fits(sum(spare[count:]), lambda chars: excess_without(count, chars)))
+    count = least_that_fits(len(units), lambda count: excess_without(count, sum(cuttable[count:])))
+    return without(count, least_that_fits(sum(cuttable[count:]), lambda chars: excess_without(count, chars)))
 
 
 def least_that_fits(most: int, excess: Callable[[int], int]) -> int:
@@ -100,7 +101,7 @@ def least_that_fits(most: int, excess: Callable[[int], int]) -> int:
     while under < 0 and high - low > 1:
         guess = min(high - 1, low + ceil((high - low) * over / (over - under)))
         found = excess(guess)
-        # An end that stays twice in a row counts for less, or the search would creep up on the answer.
+        # If the same end moves twice in a row, halve the other end's weight, or the steps would get very small.
         weight = 0.5 if fitted == (found <= 0) else 1
         if fitted := found <= 0:
             high, under, over = guess, found, over * weight
@@ -114,16 +115,16 @@ def _shortened(units: Sequence[Unit], plan: Plan, chars: int) -> Plan:
     steps: Plan = {}
     for block in chain.from_iterable(units):
         text = _text(block, plan)
-        if taken := min(_spare(text), chars):
+        if taken := min(_cuttable(text), chars):
             steps[block] = TrimStep("shortened", text[: -taken - len(MARKER)] + MARKER)
             chars -= taken
     return steps
 
 
-def _spare(text: str) -> int:
+def _cuttable(text: str) -> int:
     """Return how many characters can be cut. A cut that is no longer than its marker is not worth making."""
-    spare = len(text) - _KEPT_CHARS - len(MARKER)
-    return spare if spare > len(MARKER) else 0
+    cuttable = len(text) - _KEPT_CHARS - len(MARKER)
+    return cuttable if cuttable > len(MARKER) else 0
 
 
 def _text(block: Block, plan: Plan) -> str:
@@ -135,7 +136,7 @@ def _text(block: Block, plan: Plan) -> str:
 
 def units_of(call: Call) -> Units:
     """Group the blocks: the history by turns, and the current task by steps. A result is in the unit of its call."""
-    units, homes = Units([], [], []), dict[Block, Unit]()
+    units, unit_of = Units([], [], []), dict[Block, Unit]()
     turn, unit, previous = call.current_turn, Unit(), None
     pinned = {block for block in [required_json_mention(call)] if block}
     for message in call.messages:
@@ -143,16 +144,16 @@ def units_of(call: Call) -> Units:
             pinned.update(unit[:1] if call.api in _SYSTEM_FOLLOWS_A_TURN else ())
             continue
         in_task = turn is None or message.index > turn.index
-        starts_unit = _starts_step(message, previous) if in_task else (message.by_person or not homes)
+        starts_unit = _starts_step(message, previous) if in_task else (message.by_person or not unit_of)
         if message is turn:
             unit = []
-        elif not homes and message.role is not Role.ASSISTANT and not message.by_person and not _answers(message):
+        elif not unit_of and message.role is not Role.ASSISTANT and not message.by_person and not _has_results(message):
             units.opening[:0] = ([block] for block in reversed(message.blocks))
             continue
         elif starts_unit:
             unit = []
             (units.task if in_task else units.history).append(unit)
-        _assign_blocks(message, unit, homes, bool(call.options.held_context))
+        _assign_blocks(message, unit, unit_of, bool(call.options.held_context))
         previous = message
     # The provider checks the signed reasoning of the current task, and refuses a request that lacks some of it.
     # Bound thinking is the exception: it is removed after any edit.
@@ -160,7 +161,7 @@ def units_of(call: Call) -> Units:
     return Units(*([unit for unit in group if pinned.isdisjoint(unit)] for group in units))
 
 
-def _answers(message: Message) -> bool:
+def _has_results(message: Message) -> bool:
     return any(isinstance(block, ToolResult) for block in message.blocks)
 
 
@@ -168,18 +169,18 @@ def _starts_step(message: Message, previous: Message | None) -> bool:
     return message.role is Role.ASSISTANT and (previous is None or previous.role is not Role.ASSISTANT)
 
 
-def _assign_blocks(message: Message, unit: Unit, homes: dict[Block, Unit], held: bool) -> None:
+def _assign_blocks(message: Message, unit: Unit, unit_of: dict[Block, Unit], server_holds_history: bool) -> None:
     """Add each block to the unit. A result, with any media in it, is added to the unit of its call."""
     result: ToolResult | None = None
     for block in message.blocks:
-        home = unit
+        owner = unit
         if isinstance(block, ToolResult):
             result = block
             if block.call:
-                home = homes.get(block.call, unit)
-            elif held:
-                home = []  # A call that the server holds cannot be dropped, so neither can its result.
+                owner = unit_of.get(block.call, unit)
+            elif server_holds_history:
+                owner = []  # A call that the server holds cannot be dropped, so neither can its result.
         elif result and block.path[: len(result.path)] == result.path:
-            home = homes[result]
-        home.append(block)
-        homes[block] = home
+            owner = unit_of[result]
+        owner.append(block)
+        unit_of[block] = owner

@@ -27,7 +27,7 @@ class LostFact(NamedTuple):
 
 
 class FactLosses:
-    """Knows, for each fact, the last message that holds it."""
+    """The facts of a conversation, each with the index of the last message that holds it."""
 
     def __init__(self, call: Call, settings: Settings) -> None:
         last_seen: dict[str, int] = {}
@@ -47,7 +47,7 @@ class FactLosses:
 
 
 def _stated(message: Message, last_seen: dict[str, int]) -> Iterator[tuple[int, LostFact]]:
-    """Yield each statement, after the index of the last message up to which all its details are repeated."""
+    """Yield each statement, after the index of the message whose loss first takes one of its details away."""
     for block in message.blocks:
         for sentence in re.findall(_SENTENCE, mask(block.text)) if isinstance(block, Text) else ():
             details = re.findall(_DETAIL, sentence)

@@ -26,7 +26,7 @@ def lossless_plan(call: Call, proposals: Iterable[tuple[Block, TrimStep]]) -> Pl
     must_stay = {required_json_mention(call)}
     for block, step in proposals:
         sources = {span.source for span in step.removed} - {block}
-        # Two copies must not each give way to the other.
+        # A block that holds the remaining copy of something must stay, or both copies could be removed.
         is_needed = bool(step.removed) and block in must_stay
         lacks_source = any(source in plan and plan[source].removed for source in sources)
         if block not in plan and not is_needed and not lacks_source and check.passes(block, step):
@@ -39,13 +39,13 @@ class _Check:
     def __init__(self, call: Call) -> None:
         self._call = call
         self._messages = {block: message for message in call.messages for block in message.blocks}
-        self._surplus = set(_surplus_messages(call))
+        self._repeated = set(_repeated_messages(call))
 
     def passes(self, block: Block, step: TrimStep) -> bool:
         message = self._messages.get(block)
         if message is None or any(span.source not in self._messages for span in step.removed):
             return False
-        if step.text is None and message in self._surplus:
+        if step.text is None and message in self._repeated:
             return any(span.source is not block and span.source.content == block.content for span in step.removed)
         return (
             self._can_change(block, message, removes=step.text is None)
@@ -67,7 +67,7 @@ class _Check:
         return keeps_other_fields(self._call, block)
 
     def _repeat_matters(self, block: Block, span: RepeatedSpan) -> bool:
-        """Return whether saying this again tells the model something, as a second "add one more" does."""
+        """Return whether the repetition itself tells the model something, as a second "add one more" does."""
         message, earlier = self._messages[block], self._messages[span.source]
         if isinstance(block, ToolResult):
             return False
@@ -83,7 +83,7 @@ class _Check:
         return not (in_passage or block.section is Section.RETRIEVED)
 
 
-def _surplus_messages(call: Call) -> Iterator[Message]:
+def _repeated_messages(call: Call) -> Iterator[Message]:
     """Yield each message that repeats the one right before it, or the system message that is already in force.
 
     Any other repeat is an event of its own: a person's turn that got its own answer, or a tool that ran again.
@@ -91,8 +91,8 @@ def _surplus_messages(call: Call) -> Iterator[Message]:
     previous: Message | None = None
     instructions: Message | None = None
     for message in call.messages:
-        twin = instructions if message.role is Role.SYSTEM else previous
-        if twin and (twin.key, twin.name) == (message.key, message.name) and all(map(_is_plain, message.blocks)):
+        other = instructions if message.role is Role.SYSTEM else previous
+        if other and (other.key, other.name) == (message.key, message.name) and all(map(_is_plain, message.blocks)):
             yield message
         previous = message
         instructions = message if message.role is Role.SYSTEM else instructions

@@ -81,8 +81,9 @@ class _Replay:
         messages = [message for message in label.call.messages if message.role is not Role.SYSTEM]
         asked = [message for message in messages if message.by_person]
         self.unit = "turn" if len(asked) > 1 else "step"
-        """An agent's run on a single task is cut by steps, and the task itself always stays."""
+        """What the history is cut by. An agent's run on one task is cut by steps, and the task always stays."""
         self.fixed = max(0, label.tokens.total - self._follow(messages, asked[:1], _sizes(label)))
+        """The tokens that every call has whatever is dropped, such as the system prompt and the tools."""
 
     def _follow(self, messages: list[Message], opening: list[Message], sizes: list[int]) -> int:
         """Note where each turn starts and each call was made. Return the tokens of the history."""
@@ -164,7 +165,7 @@ def _price(label: Label, usages: list[Usage]) -> float | None:
 
 
 def _with_cache(use: CacheUse, size: int, repeated: int) -> Usage:
-    """Return the usage of a call that repeats so many tokens of a live entry, and has all its input cached."""
+    """Return the usage of a call that finds `repeated` tokens in the cache, and writes the rest to it."""
     read = use.policy.read(repeated)
     written = use.policy.written(size, read)
     return Usage(size, None, read, written, written if use.is_long else 0)

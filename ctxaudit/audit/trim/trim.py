@@ -19,7 +19,7 @@ from ctxaudit.formats.read import Input
 from ctxaudit.formats.replay import rebuilt, replayable, sendable
 from ctxaudit.settings import Settings
 
-# One change can open the way to another, as when a result that was unescaped turns out to be a repeat.
+# One edit can make another possible, as when a result that was unescaped turns out to be a repeat.
 _MOST_ROUNDS = 8
 _REFUSAL_RULES = ("invalid-request", "orphan-tool-result", "unanswered-tool-call")
 
@@ -147,7 +147,7 @@ def _next_plan(found: Label, budget: int | None, settings: Settings, *, drop_out
 
     if not (drop_outdated and outdated):
         safe = _after_bound_thinking(call, cleaning)
-        # A marker is not worth a cut, so a request that fits only without its markers gets none.
+        # If the request fits only without its stale markers, leave them out rather than cut anything.
         for plan in (safe, {block: step for block, step in safe.items() if step.kind != "marked"}):
             if excess(plan) <= 0:
                 return plan, len(cleaning) - len(safe)
@@ -160,7 +160,7 @@ def _next_plan(found: Label, budget: int | None, settings: Settings, *, drop_out
     deduplicated = {block: step for block, step in cleaning.items() if step.kind == "deduplicated"}
     sources = {span.source for block, step in deduplicated.items() if plan[block] is step for span in step.removed}
     if any(plan.get(source) is not cleaning.get(source) for source in sources):
-        # The cut took a passage whose later copy had made way for it. Cut first, and leave repeats to the next round.
+        # The cut took the one copy of a passage that was to stay. Cut first, and leave repeats to the next round.
         others = {block: step for block, step in cleaning.items() if block not in deduplicated}
         plan = cut(call, others | asked_for, outdated, excess, weak)
     return plan, 0

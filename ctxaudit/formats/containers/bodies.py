@@ -8,7 +8,7 @@ from typing import Any
 from ctxaudit.context import Envelope, InputError, Location
 from ctxaudit.context.values import Object, as_count, as_object, as_str, as_time, decoded, dig, first
 from ctxaudit.formats.containers.common.entries import converted, inside
-from ctxaudit.formats.containers.common.shapes import WHAT_TO_DO, likeness, request_dialect
+from ctxaudit.formats.containers.common.shapes import WHAT_TO_DO, apparent_kind, request_dialect
 from ctxaudit.formats.dialects.detect import detect, public_url
 from ctxaudit.formats.documents import Document
 from ctxaudit.formats.record import LogRecord
@@ -18,8 +18,9 @@ RECORD_VERSION = 1
 """The version of the native record format. A record without `schema` is of version 1."""
 
 _FIRST_REAL_TIME = datetime(2023, 4, 1, tzinfo=UTC)
-"""The examples in vendors' docs, which mocks copy, are dated before this."""
+"""An earlier time was copied by a mock from an example in a vendor's docs."""
 _ROUND_EPOCH = 100_000
+"""A time that is a multiple of this many seconds was made up."""
 _TOOL_KEYS = {"inputSchema", "input_schema", "function", "parameters"}
 
 
@@ -45,7 +46,7 @@ def record_of(value: Any, at: Location) -> LogRecord:
         if _is_tool_list(tools := dig(value, *path)):
             return LogRecord({"tools": tools}, Envelope(inside(at, *path[:-1]), as_sent=False), "prompt")
     cause = "not a request, a message list or a log that ctxaudit knows (expected `messages`, `input` or `contents`)"
-    raise InputError(at, f"{cause}; it seems to be {likeness(value)}; {WHAT_TO_DO}")
+    raise InputError(at, f"{cause}; it seems to be {apparent_kind(value)}; {WHAT_TO_DO}")
 
 
 def _is_tool_list(value: Any) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from ctxaudit.context import Envelope, Location
 from ctxaudit.context.values import Object, as_object, as_time, dig, first, first_key
 from ctxaudit.formats.containers.common.entries import converted, entries, entries_under, inside
-from ctxaudit.formats.containers.common.http import exchange, from_base64, without_retries
+from ctxaudit.formats.containers.common.http import exchange_record, from_base64, without_retries
 from ctxaudit.formats.dialects.detect import public_url
 from ctxaudit.formats.documents import Document
 from ctxaudit.formats.record import LogRecord
@@ -37,7 +37,7 @@ def _record(interaction: Any, at: Location) -> LogRecord | None:
         timestamp=_date(dig(headers, "date", 0) or dig(interaction, "recorded_at")),
     )
     status = dig(response, "status", "code") or first(response, "code", "status_code")
-    return exchange(envelope, request.get("method"), _body(request), _body(response), status)
+    return exchange_record(envelope, request.get("method"), _body(request), _body(response), status)
 
 
 def _body(message: Object) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 from ctxaudit.context import Envelope, Location
 from ctxaudit.context.values import as_count, as_time, dig
 from ctxaudit.formats.containers.common.entries import converted, entries, entries_under, inside
-from ctxaudit.formats.containers.common.http import exchange, from_base64, without_retries
+from ctxaudit.formats.containers.common.http import exchange_record, from_base64, without_retries
 from ctxaudit.formats.dialects.detect import public_url
 from ctxaudit.formats.documents import Document
 from ctxaudit.formats.record import LogRecord
@@ -28,7 +28,7 @@ def _record(entry: Any, at: Location) -> LogRecord | None:
         latency=None if milliseconds is None else milliseconds / 1000,
     )
     sent, received = _body(dig(request, "postData")), _body(dig(response, "content"))
-    return exchange(envelope, dig(request, "method"), sent, received, dig(response, "status"))
+    return exchange_record(envelope, dig(request, "method"), sent, received, dig(response, "status"))
 
 
 def _body(content: Any) -> Any:

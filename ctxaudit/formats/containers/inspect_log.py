@@ -7,7 +7,7 @@ from ctxaudit.context import Envelope, Location, Reply, Usage
 from ctxaudit.context.values import Object, as_count, as_list, as_object, as_objects, as_str, dig, first, map_strings
 from ctxaudit.formats.containers.common.entries import entries, entries_under, inside
 from ctxaudit.formats.containers.common.http import without_retries
-from ctxaudit.formats.containers.common.tracer_payloads import timed
+from ctxaudit.formats.containers.common.tracer_payloads import set_times
 from ctxaudit.formats.containers.common.unlogged import DEFINITIONS
 from ctxaudit.formats.dialects import dialect
 from ctxaudit.formats.documents import Document
@@ -30,11 +30,12 @@ def read(documents: Iterable[Document], source: InputFile) -> Iterator[LogRecord
 
 def calls_of_sample(sample: Object, at: Location) -> Iterator[LogRecord]:
     """Yield the calls of one sample. They are rebuilt from `input`, as Inspect keeps only some calls' real bodies."""
-    old = as_object(sample.get("transcript"))
-    attachments = as_object(sample.get("attachments") or old.get("content"))
+    # Older logs keep the events and attachments under `transcript`.
+    transcript = as_object(sample.get("transcript"))
+    attachments = as_object(sample.get("attachments") or transcript.get("content"))
     pool = as_list(_resolved(dig(sample, "events_data", "messages"), attachments))
     run, records = f"{at.file}: sample {sample.get('id')}, epoch {sample.get('epoch')}", []
-    for path, event in _model_events(sample if sample.get("events") else old, at):
+    for path, event in _model_events(sample if sample.get("events") else transcript, at):
         # An answer from Inspect's own cache reached no model.
         if event.get("cache") != "read":
             fields = _resolved({key: event.get(key) for key in ("input", "tools", "output")}, attachments)
@@ -65,7 +66,7 @@ def _from_messages(sample: Object, at: Location, run: str) -> Iterator[LogRecord
 
 
 def _resolved(value: Any, attachments: Object) -> Any:
-    """Return a value with its long texts put back, which a log stores once and refers to by a hash."""
+    """Return a value with each reference to an attachment replaced by its text. A log stores a long text once."""
 
     def attached(_: str, text: str) -> Any:
         return attachments.get(text.partition("://")[2], text) if text.startswith(_REFERENCES) else text
@@ -78,7 +79,7 @@ def _record(event: Object, at: Location, run: str) -> LogRecord:
     envelope = Envelope(at, as_str(event.get("uuid")), model or provider or None, trace_id=run, as_sent=False)
     envelope.provider = provider_id(provider) if model else None
     envelope.agent, envelope.conversation_id = as_str(event.get("role")), f"{run}, {event.get('span_id') or 'main'}"
-    timed(envelope, event.get("timestamp"), event.get("completed"))
+    set_times(envelope, event.get("timestamp"), event.get("completed"))
     body: Object = {"messages": list(map(_message, as_list(event.get("input"))))}
     if tools := as_list(event.get("tools")):
         body["tools"] = [{key: dig(tool, key) for key in ("name", "description", "parameters")} for tool in tools]

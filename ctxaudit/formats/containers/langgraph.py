@@ -18,7 +18,7 @@ from ctxaudit.formats.dialects.detect import framework_of
 from ctxaudit.formats.record import LogRecord
 from ctxaudit.formats.source import InputFile
 
-# Ids grow with time, so a subgraph comes before the graph that took its messages over.
+# Checkpoint ids grow with time, so a subgraph is listed before its parent, which repeats its messages.
 _NEWEST = """SELECT thread_id, checkpoint_ns, type, checkpoint, metadata, max(checkpoint_id) AS newest
     FROM checkpoints GROUP BY thread_id, checkpoint_ns ORDER BY newest"""
 _WRITES = """SELECT type, value FROM writes WHERE thread_id = ? AND checkpoint_ns = ? AND channel = 'messages'
@@ -29,7 +29,7 @@ _TYPES = {"user": "human", "assistant": "ai"}
 def read(source: InputFile) -> Iterator[LogRecord]:
     try:
         with TemporaryDirectory() as folder, closing(_connect(source, Path(folder))) as database:
-            # A view is a program, and may never end.
+            # Refuse views and triggers, as a query on one might never end.
             database.set_authorizer(lambda *access: sqlite3.SQLITE_DENY if access[-1] else sqlite3.SQLITE_OK)
             rows = database.execute(_NEWEST).fetchall()
             records = calls_of(history for row in rows for history in _thread(database, row, source))
@@ -70,7 +70,7 @@ def _thread(database: sqlite3.Connection, row: tuple[Any, ...], source: InputFil
 
 
 def _written(database: sqlite3.Connection, thread: Any, namespace: Any) -> list[Object]:
-    """Return the messages of a delta channel, which keeps only writes. A later write replaces one of the same id."""
+    """Return the messages of a thread that stores only its writes. A later write replaces one of the same id."""
     messages: dict[str | int, Object] = {}
     for encoding, data in database.execute(_WRITES, (thread, namespace)):
         value = _decode(encoding, data)

@@ -6,9 +6,9 @@ from typing import Any
 from ctxaudit.context import Envelope, Location, Usage
 from ctxaudit.context.values import Object, as_count, as_list, as_object, as_str, dig, first
 from ctxaudit.formats.containers.common.entries import entries, entries_under
-from ctxaudit.formats.containers.common.message_pool import Pool
+from ctxaudit.formats.containers.common.message_pool import MessagePool
 from ctxaudit.formats.containers.common.span_tree import Node, calls_in
-from ctxaudit.formats.containers.common.tracer_payloads import reply_with, request_body, timed, traced
+from ctxaudit.formats.containers.common.tracer_payloads import reply_with, request_body, set_times, traced_record
 from ctxaudit.formats.containers.common.unlogged import without_content
 from ctxaudit.formats.dialects.detect import framework_of, langchain_role
 from ctxaudit.formats.documents import Document
@@ -16,7 +16,7 @@ from ctxaudit.formats.record import LogRecord
 from ctxaudit.formats.source import InputFile
 
 _SWITCH = "unset LANGSMITH_HIDE_INPUTS"
-_KEPT = (
+_KEPT_FIELDS = (
     "name",
     "run_type",
     "parent_run_id",
@@ -30,7 +30,7 @@ _KEPT = (
 
 
 def read(documents: Iterable[Document], source: InputFile) -> Iterator[LogRecord]:
-    pool, runs = Pool(), dict[str, Object]()
+    pool, runs = MessagePool(), dict[str, Object]()
     for at, value in entries(documents, source):
         for place, run in _runs(value, at, None):
             if name := as_str(run.get("id")):
@@ -50,14 +50,15 @@ def _runs(value: Object, at: Location, parent: Any) -> Iterator[tuple[Location, 
             yield from _runs(run, place, value.get("id"))
 
 
-def _update(held: Object, run: Object, pool: Pool) -> None:
-    held.update((key, run[key]) for key in _KEPT if run.get(key))
+def _update(merged: Object, run: Object, pool: MessagePool) -> None:
+    """Add a post or a patch to what is known of its run, keeping only what the calls need."""
+    merged.update((key, run[key]) for key in _KEPT_FIELDS if run.get(key))
     for key in ("metadata", "invocation_params"):
-        held[key] = {**held.get(key, {}), **pool.share(as_object(dig(run, "extra", key)))}
+        merged[key] = {**merged.get(key, {}), **pool.share(as_object(dig(run, "extra", key)))}
     if body := request_body(run.get("inputs")):
-        held.update(body=pool.share(body), flattened="prompts" in as_object(run["inputs"]))
-    if held.get("run_type") not in (None, "llm"):
-        held["outputs"] = {"tool_call_id": _tool_call_id(held.get("outputs"))}
+        merged.update(body=pool.share(body), flattened="prompts" in as_object(run["inputs"]))
+    if merged.get("run_type") not in (None, "llm"):
+        merged["outputs"] = {"tool_call_id": _tool_call_id(merged.get("outputs"))}
 
 
 def _tool_call_id(outputs: Any) -> Any:
@@ -91,11 +92,11 @@ def _record(name: str, run: Object, parent: Object) -> LogRecord:
         model=as_str(metadata.get("ls_model_name") or first(parameters, "model", "model_name")),
         provider=as_str(metadata.get("ls_provider")),
     )
-    timed(envelope, run.get("start_time"), run.get("end_time"))
+    set_times(envelope, run.get("start_time"), run.get("end_time"))
     usage = Usage(as_count(run.get("prompt_tokens")), as_count(run.get("completion_tokens")))
     if body and run["flattened"]:
         body = {**body, "messages": _structured(body["messages"], as_list(dig(parent, "body", "messages")))}
-    return traced(envelope, body, run.get("outputs"), parameters, usage) or without_content(
+    return traced_record(envelope, body, run.get("outputs"), parameters, usage) or without_content(
         envelope, reply_with(run.get("outputs"), usage), _SWITCH
     )
 

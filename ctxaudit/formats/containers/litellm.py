@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from ctxaudit.context import Envelope, InputError, Location, Usage
 from ctxaudit.context.values import Object, as_count, as_object, as_str, as_text, decoded, dig, first
 from ctxaudit.formats.containers.common.entries import converted, entries, inside, streamed_by_time
-from ctxaudit.formats.containers.common.tracer_payloads import reply_with, timed, traced
+from ctxaudit.formats.containers.common.tracer_payloads import reply_with, set_times, traced_record
 from ctxaudit.formats.containers.common.unlogged import without_content
 from ctxaudit.formats.documents import Document
 from ctxaudit.formats.record import LogRecord
@@ -37,10 +37,10 @@ def _record(payload: Object, at: Location) -> LogRecord | None:
         window=as_count(dig(payload, "model_map_information", "model_map_value", "max_input_tokens")),
         metadata=as_object(dig(payload, "metadata", "requester_metadata")) or None,
     )
-    timed(envelope, payload.get("startTime"), payload.get("endTime"))
+    set_times(envelope, payload.get("startTime"), payload.get("endTime"))
     usage = Usage(as_count(payload.get("prompt_tokens")) or None, as_count(payload.get("completion_tokens")) or None)
     given = decoded(payload.get("messages")) or payload.get("proxy_server_request")
-    record = traced(envelope, given, payload.get("response"), as_object(payload.get("model_parameters")), usage)
+    record = traced_record(envelope, given, payload.get("response"), as_object(payload.get("model_parameters")), usage)
     if not record or dig(given, 0, "content") == "redacted-by-litellm":
         return without_content(envelope, reply_with(None, usage), _SWITCH)
     # The parameters are logged whole, so a request without tools had none.

@@ -1,4 +1,4 @@
-"""What LangChain's `pretty_print` wrote: each message under a rule of equals signs."""
+"""What LangChain's `pretty_print` wrote: each message under a line of equals signs."""
 
 import re
 from collections.abc import Iterator

@@ -10,7 +10,7 @@ from ctxaudit.formats.source import InputFile
 
 _START = re.compile(r"(?:\[\s*)?\{\s*'|\[\s*[A-Z]\w*\(|\b(?:StateSnapshot|Msg|[A-Z]\w*Message)\(")
 _AT_MARGIN = re.compile(r"\n\S")
-# Each broken value may cost a scan of all that follows it.
+# Give up after this many broken values, as each may cost a scan of the rest of the file.
 _MOST_BROKEN = 20
 
 

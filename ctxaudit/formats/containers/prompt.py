@@ -50,7 +50,7 @@ def _format_of(source: InputFile) -> str | None:
 
 def _without_front_matter(file: PromptFile) -> str:
     """Return the text after the settings that open a skill, an agent's definition or the like."""
-    # A prompt may also open with a rule, and then what follows need not be YAML.
+    # A prompt may also open with a horizontal rule (`---`), and then what follows need not be YAML.
     with suppress(InputError):
         front, text = file.front_matter() if re.match(_FRONT_MATTER, file.text) else (None, "")
         if as_object(front).keys() & _FRONT_MATTER_KEYS:

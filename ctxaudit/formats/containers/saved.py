@@ -47,10 +47,10 @@ def histories(value: Any, at: Location, session: str | None = None) -> Iterator[
         items, state = dig(value, *path), Object()
         for length in range(len(path)):
             state.update(as_object(dig(value, *path[:length])))
-        named = session or as_str(first(state, "session_id", "thread_id"))
-        own = "/".join(filter(None, (named, format_path(path) if len(paths) > 1 else None)))
-        run = session or (f"{at}" if len(paths) > 1 else named)
-        envelope = Envelope(inside(at, *path), conversation_id=own or None, trace_id=run)
+        session_name = session or as_str(first(state, "session_id", "thread_id"))
+        conversation = "/".join(filter(None, (session_name, format_path(path) if len(paths) > 1 else None)))
+        run = session or (f"{at}" if len(paths) > 1 else session_name)
+        envelope = Envelope(inside(at, *path), conversation_id=conversation or None, trace_id=run)
         name = framework_of(items[0]) or "agentscope"
         if name == "agentscope":
             yield from agentscope.histories(items, state, envelope)

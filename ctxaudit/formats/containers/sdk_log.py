@@ -20,7 +20,7 @@ _SWITCH = "this version of the SDK logs no bodies, so run the program under `ctx
 
 
 def read(source: InputFile) -> Iterator[LogRecord]:
-    record, attempts, bare, found = None, set[str](), 0, False
+    record, attempts, without_body, found = None, set[str](), 0, False
     for line in source.lines():
         if (start := line.find(_OPTIONS + "{")) >= 0:
             if record:
@@ -28,13 +28,13 @@ def read(source: InputFile) -> Iterator[LogRecord]:
             record = _request(line, start, attempts, source)
             found = found or record is not None
         elif "Building HTTP request: method=POST retries_taken=0" in line:
-            bare += 1
+            without_body += 1
         elif record:
             _add_details(record.envelope, line)
     if record:
         yield record
-    if bare and not found:
-        raise no_content(source, bare, _SWITCH, None)
+    if without_body and not found:
+        raise no_content(source, without_body, _SWITCH, None)
 
 
 def _request(line: str, start: int, attempts: set[str], source: InputFile) -> LogRecord | None:

@@ -29,8 +29,8 @@ def _calls(row: Object, turns: list[Any], at: Location) -> Iterator[LogRecord]:
     """Yield a call for each answer. A conversation without any is one request."""
     chosen = [row["chosen"]] if isinstance(row.get("chosen"), dict) else []
     messages = list(_messages([*turns, *chosen]))
-    opening = {"system": first(row, "system", "system_prompt"), "tools": decoded(row.get("tools"))}
-    opening = {key: value for key, value in opening.items() if value}
+    preamble = {"system": first(row, "system", "system_prompt"), "tools": decoded(row.get("tools"))}
+    preamble = {key: value for key, value in preamble.items() if value}
     # An export may start with an answer whose question was not kept.
     answers = [index for index, message in enumerate(messages) if index and message["role"] == "assistant"]
     for end in answers or [len(messages)]:
@@ -38,7 +38,7 @@ def _calls(row: Object, turns: list[Any], at: Location) -> Iterator[LogRecord]:
         name = f"{at.file}:{at.line} {format_path(at.path)}"
         envelope = Envelope(at, model=as_str(row.get("model")), conversation_id=name, as_sent=False)
         reply = dialect("traced").reply(messages[end]) if answers else None
-        yield LogRecord({**opening, "messages": messages[:end]}, envelope, "traced", reply=reply)
+        yield LogRecord({**preamble, "messages": messages[:end]}, envelope, "traced", reply=reply)
 
 
 def _messages(turns: list[Any]) -> Iterator[Object]:
@@ -53,12 +53,8 @@ def _messages(turns: list[Any]) -> Iterator[Object]:
             waiting = []
         else:
             role = "assistant" if speaker in _ASSISTANTS + _TOOL_CALLS else "system" if speaker == "system" else "user"
-            yield {**_without_spelling(turn), "role": role, "content": text}
-
-
-def _without_spelling(turn: Object) -> Object:
-    """Return the other fields of a turn that is in OpenAI's form, such as its `tool_calls`."""
-    return turn if "role" in turn else {}
+            # A turn in OpenAI's form keeps its other fields, such as `tool_calls`.
+            yield {**(turn if "role" in turn else {}), "role": role, "content": text}
 
 
 def _tool_calls(text: Any, turn: int) -> list[Object]:

@@ -18,13 +18,13 @@ def read(file: PromptFile) -> Iterator[LogRecord]:
     front = as_object(front)
     file.defaults = as_object(dig(front, "input", "default"))
     before, *turns = re.split(r"<<<dotprompt:role:(\w*)>>>", file.render(template, "handlebars"))
-    said = zip(["user", *turns[::2]], [before, *turns[1::2]], strict=True)
+    messages = zip(["user", *turns[::2]], [before, *turns[1::2]], strict=True)
     schema = dig(front, "output", "schema")
     body = {
-        # A name starts with that of Genkit's plugin, such as `googleai/`.
+        # A model's name starts with the name of a Genkit plugin, such as `googleai/`.
         "model": re.sub(r"^(?:googleai|vertexai)/", "", as_str(front.get("model")) or "") or None,
         "messages": [
-            {"role": _ROLES.get(role, "user"), "content": _parts(text)} for role, text in said if text.strip()
+            {"role": _ROLES.get(role, "user"), "content": _parts(text)} for role, text in messages if text.strip()
         ],
         "tools": list(map(_tool, [*as_list(front.get("tools")), *as_list(front.get("toolDefs"))])),
         "response_format": schema_format(schema and _schema(schema)),
@@ -65,7 +65,7 @@ def _schema(given: Any) -> Object:
         return given
     schema: Object = {"type": "object", "properties": {}, "required": [], "additionalProperties": False}
     for key, value in given.items():
-        # A key is such as `tags?(array, the topics)`.
+        # A key looks like `tags?(array, the topics)`.
         name, _, about = key.removesuffix(")").partition("(")
         kind, _, description = about.partition(",")
         inner = {"enum": value} if kind == "enum" else _schema(value)

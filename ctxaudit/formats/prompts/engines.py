@@ -1,11 +1,11 @@
 """The template engines. `sandbox.py` runs this file as a script, which imports nothing from ctxaudit.
 
 Its arguments are the longest output in characters and the most memory in bytes. It reads one job a line, as JSON:
-`engine`, `text`, `variables` and `generous`. It answers with `text` and `unfilled`, or with `error`. Before that it may
-ask for files with `include`, and is sent the text of each, or null.
+`engine`, `text`, `variables` and `assume_given`. It answers with `text` and `unfilled`, or with `error`. Before that it
+may ask for files with `include`, and is sent the text of each, or null.
 
-A variable without a value is printed as `{{name}}`. If the job is generous, it is also true and has one member, so
-that the text in conditions and loops is counted.
+A variable without a value is printed as `{{name}}`. With `assume_given`, it is also true and has one member, so that
+the text in conditions and loops is counted.
 """
 
 import io
@@ -23,7 +23,7 @@ from jinja2.sandbox import SandboxedEnvironment
 
 class RenderJob:
     def __init__(self, fields: dict[str, Any]) -> None:
-        self.text, self.variables, self.generous = fields["text"], fields["variables"], fields["generous"]
+        self.text, self.variables, self.assume_given = fields["text"], fields["variables"], fields["assume_given"]
         self.unfilled: dict[str, None] = {}
 
     def placeholder(self, name: str) -> str:
@@ -70,7 +70,7 @@ class _Sandbox(SandboxedEnvironment):
 
 def _stand_in_class(job: RenderJob) -> type[Undefined]:
     class StandIn(Undefined):
-        """A variable without a value, which notes each use but that by `default` or `is defined`."""
+        """A variable without a value. Any use marks it as unfilled, except with `default` or `is defined`."""
 
         def __new__(cls, hint: str | None = None, *args: Any, **fields: Any) -> Any:
             # Jinja gives a hint for its own undefined values, such as a macro's optional argument.
@@ -80,7 +80,7 @@ def _stand_in_class(job: RenderJob) -> type[Undefined]:
             return job.placeholder(str(self._undefined_name))
 
         def __bool__(self) -> bool:
-            return bool(str(self) and job.generous)
+            return bool(str(self) and job.assume_given)
 
         def __len__(self) -> int:
             return int(bool(self))
@@ -111,7 +111,7 @@ def _stand_in_class(job: RenderJob) -> type[Undefined]:
 
 def _jinja(job: RenderJob) -> str:
     def prepared(text: str | None) -> str | None:
-        """Return the text. Each filter of the application's own is noted as unfilled, and changes nothing."""
+        """Return the text unchanged. Each unknown filter in it is noted as unfilled, and defined to do nothing."""
         for node in sandbox.parse(text or "").find_all(nodes.Filter):
             if node.name not in sandbox.filters:
                 job.placeholder(node.name)
@@ -128,9 +128,9 @@ def _jinja(job: RenderJob) -> str:
     try:
         return _joined(sandbox.from_string(prepared(job.text) or "").generate(job.variables))
     except (TypeError, ValueError, ZeroDivisionError, FilterArgumentError, AttributeError):
-        if not (job.generous and job.unfilled):
+        if not (job.assume_given and job.unfilled):
             raise
-        # A stand-in cannot take the place of every value. Without samples, that is no fault of the template.
+        # A stand-in cannot take the place of every value. Count the template's fixed text instead.
         return _joined(_written_text(sandbox, job.text))
 
 
@@ -165,9 +165,9 @@ def _handlebars(job: RenderJob) -> str:
             return value
         if use == "if":
             # This is how a prompt marks an input as optional.
-            return job.generous
+            return job.assume_given
         text = job.placeholder(name)
-        return text if use not in ("each", "with") else job.generous and [text]
+        return text if use not in ("each", "with") else job.assume_given and [text]
 
     def block(options: Any, *, shown: bool = True) -> str:
         return "" if not options.is_block else str((options.fn if shown else options.inverse)(options.context))
@@ -199,7 +199,7 @@ def _handlebars(job: RenderJob) -> str:
         # This is Mustache's form of a condition or loop.
         for name in re.findall(r"\{\{#(\w+)\}\}", bare):
             if name not in helpers and f'"{name}":' not in json.dumps(job.variables):
-                job.variables[name] = job.placeholder(name) and job.generous
+                job.variables[name] = job.placeholder(name) and job.assume_given
         text = re.sub(_PRINTED, r'\1valueOf \2 "\2" ""', text)
         return re.sub(_SUBJECT, r'\1(valueOf \4 "\4" "\2\3")', text)
 
@@ -228,7 +228,7 @@ def _answer(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _serve(most_memory: int) -> None:
-    # Not every system has this limit. There, the parent's limit on time has to do.
+    # Not every system has this limit. There, only the parent's time limit applies.
     with suppress(ImportError, ValueError, OSError):
         import resource
 

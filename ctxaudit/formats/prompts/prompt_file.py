@@ -20,14 +20,14 @@ _JINJA_TAG = r"\{%|(?<!\{)\{#"
 
 
 class PromptFile:
-    """One prompt file. Without a project, as in a first look at many files, nothing is rendered or included."""
+    """One prompt file. If its source has no project, as when files are only being sorted, nothing is rendered."""
 
     def __init__(self, source: InputFile) -> None:
         self.source, self.text, self._project = source, source.rest(), source.project
         self.variables: Object = {}
         """The sample values that the file itself gives. Those of the settings take precedence."""
         self.defaults: Object = {}
-        """The values of optional variables, which say nothing about the others."""
+        """The values of optional variables. Unlike `variables`, they do not count as samples."""
         self._samples: Object = {}
         self._unfilled: list[str] = []
         if self._project:
@@ -40,13 +40,13 @@ class PromptFile:
         return bool(self.variables or self._samples)
 
     def render(self, text: str, engine: Engine, *, or_literal: bool = False) -> str:
-        """Return the text as a model gets it. With `or_literal`, text that is no valid template is left as it is."""
+        """Return the text as a model gets it. With `or_literal`, text that is not a valid template is left as it is."""
         if self._project is None or not re.search(r"\{[{%#]", text):
             return text
         from ctxaudit.formats.prompts.sandbox import run_sandboxed
 
         variables = self.defaults | self.variables | self._samples
-        job = {"engine": engine, "text": text, "variables": variables, "generous": not self._has_samples}
+        job = {"engine": engine, "text": text, "variables": variables, "assume_given": not self._has_samples}
         result = run_sandboxed(job, self.included)
         if "error" not in result:
             self._unfilled += result["unfilled"]
@@ -73,10 +73,10 @@ class PromptFile:
         """Return the value in another JSON or YAML file, or the text of a file of any other kind."""
         if (text := self.included(name)) is None:
             raise self.source.error(f"it includes `{name}`, which is hidden or not in the project")
+        if name.endswith((".yaml", ".yml")):
+            return self.yaml(text)
         try:
-            return (
-                loads(text) if name.endswith(".json") else self.yaml(text) if name.endswith((".yaml", ".yml")) else text
-            )
+            return loads(text) if name.endswith(".json") else text
         except ValueError as error:
             raise self.source.error(f"it includes `{name}`, which is not valid JSON") from error
 

@@ -13,14 +13,14 @@ from ctxaudit.formats.record import LogRecord
 _FILE = "file://"
 _READABLE = (".txt", ".md", ".j2", ".json", ".yaml", ".yml")
 _MOST_CALLS = 10_000
-# These change which requests are made, or what they hold.
-_NOT_FOLLOWED = {"scenarios", "redteam", "extensions", "providerPromptMap", "nunjucksFilters"}
+# These settings change the requests in ways that only promptfoo can work out, so a file with one is refused.
+_UNSUPPORTED = {"scenarios", "redteam", "extensions", "providerPromptMap", "nunjucksFilters"}
 _TEST_FILTERS = {"provider", "providers", "prompts"}
 _TEST_OPTIONS = {"prefix", "suffix", "transformVars", "storeOutputAs"}
 
 
 def read(file: PromptFile, config: Object) -> Iterator[LogRecord]:
-    if used := config.keys() & _NOT_FOLLOWED:
+    if used := config.keys() & _UNSUPPORTED:
         raise _refusal(file, f"`{min(used)}`")
     prompts = [text for prompt in _listed(config["prompts"]) for text in _prompts(prompt, file)]
     providers = _members(first(config, "providers", "targets"), file)

@@ -22,7 +22,7 @@ def read(file: PromptFile) -> Iterator[LogRecord]:
     file.variables = _samples(front, file)
     is_mustache = "mustache" in as_text(front.get("template"))
     before, *turns = re.split(_ROLE_LINE, file.render(template, "handlebars" if is_mustache else "jinja"))
-    said = zip(["system", *map(str.lower, turns[::2])], [before, *turns[1::2]], strict=True)
+    messages = zip(["system", *map(str.lower, turns[::2])], [before, *turns[1::2]], strict=True)
     options = as_object(first(model, "options", "parameters"))
     options = as_object(options.get("additionalProperties")) | options
     connection = as_object(first(model, "connection", "configuration"))
@@ -30,10 +30,10 @@ def read(file: PromptFile) -> Iterator[LogRecord]:
     tools = [*as_list(options.get("tools")), *map(_tool, _properties(_resolved(front.get("tools"), file)))]
     body = {
         "model": as_str(model.get("id") or first(connection, "azure_deployment", "model", "name")),
-        # A result in a template answers no call, so it is counted as the user's text.
+        # A tool result in a template has no tool call, so it is counted as the user's text.
         "messages": [
             {"role": "user" if role in ("function", "tool") else role, "content": text.strip()}
-            for role, text in said
+            for role, text in messages
             if text.strip()
         ],
         "tools": tools,

@@ -13,8 +13,8 @@ from ctxaudit.formats.prompts import promptfoo
 from ctxaudit.formats.prompts.prompt_file import PromptFile
 from ctxaudit.formats.record import LogRecord
 
-_OF_A_PROMPT = re.compile(r"prompt|system|instruction|template|persona|backstory", re.IGNORECASE)
-_ABOUT_THE_FILE = ("name", "description", "metadata", "input_variables", "output_variable", "execution_settings")
+_PROMPT_WORD = re.compile(r"prompt|system|instruction|template|persona|backstory", re.IGNORECASE)
+_METADATA_KEYS = ("name", "description", "metadata", "input_variables", "output_variable", "execution_settings")
 _REQUEST_KEYS = ("model", "system", "tools", "response_format", "max_tokens", "max_completion_tokens")
 _SHORTEST_SENTENCE = 12
 _LEAST_PROSE = 0.4
@@ -24,9 +24,9 @@ def read(file: PromptFile) -> Iterator[LogRecord]:
     try:
         value = _parsed(file)
     except InputError:
-        if re.search(r"\.prompt\.|promptfoo", file.source.name) or not _OF_A_PROMPT.search(file.source.name):
+        if re.search(r"\.prompt\.|promptfoo", file.source.name) or not _PROMPT_WORD.search(file.source.name):
             raise
-        # A prompt may be only in the style of YAML, or be a template of it.
+        # A prompt may only look like YAML, or be a template that gives YAML.
         yield file.record({"prompt": file.render_if_jinja(file.text)}, "prompt")
         return
     fields = as_object(value)
@@ -48,31 +48,31 @@ def _parsed(file: PromptFile) -> Any:
 
 def _chat(file: PromptFile, fields: Object, messages: list[Any], dialect: str) -> LogRecord:
     file.variables = as_object(dig(fields, "testData", 0))
-    is_githubs = ".prompt." in file.source.name or "testData" in fields
+    is_github_prompt = ".prompt." in file.source.name or "testData" in fields
 
     def rendered(message: Any) -> Any:
         if not isinstance(text := dig(message, "content"), str):
             return message
-        return message | {"content": file.render(text, "plain") if is_githubs else file.render_if_jinja(text)}
+        return message | {"content": file.render(text, "plain") if is_github_prompt else file.render_if_jinja(text)}
 
     body = {key: fields.get(key) for key in _REQUEST_KEYS} | {"messages": list(map(rendered, messages))}
     if most := first(as_object(fields.get("modelParameters")), "maxCompletionTokens", "maxTokens", "max_tokens"):
         body["max_tokens"] = most
     if schema := fields.get("jsonSchema"):
         body["response_format"] = {"type": "json_schema", "json_schema": decoded(schema)}
-    return file.record(body, "openai-chat" if is_githubs else dialect)
+    return file.record(body, "openai-chat" if is_github_prompt else dialect)
 
 
 def _system_prompt(file: PromptFile, value: Any) -> LogRecord:
     """Return the file's sentences as one system prompt, if its keys or its path show that they are one."""
-    fields = {key: inner for key, inner in as_object(value).items() if key not in _ABOUT_THE_FILE}
+    fields = {key: inner for key, inner in as_object(value).items() if key not in _METADATA_KEYS}
     strings = strings_in(fields or as_list(value) or {"prompt": value if isinstance(value, str) else None})
     texts = [(path, text) for path, text in strings if " " in text.strip() or not text.isascii()]
-    marked = [path for path, text in texts if len(text) >= _SHORTEST_SENTENCE and _OF_A_PROMPT.search(" ".join(path))]
+    marked = [path for path, text in texts if len(text) >= _SHORTEST_SENTENCE and _PROMPT_WORD.search(" ".join(path))]
     without_comments = re.sub(r"(?m)^\s*(#.*)?", "", file.text)
     is_mostly_prose = sum(len(text) for _, text in texts) >= _LEAST_PROSE * len(without_comments)
-    is_meant = marked or "prompt" in file.source.name.lower()
-    if not any(len(path) == 1 for path in marked) and not (texts and is_mostly_prose and is_meant):
+    is_named_a_prompt = marked or "prompt" in file.source.name.lower()
+    if not any(len(path) == 1 for path in marked) and not (texts and is_mostly_prose and is_named_a_prompt):
         raise OtherKindError(Location(file.source.name), CONFIGURATION)
     prompt = "\n\n".join(file.render_if_jinja(text).strip() for _, text in texts)
     return file.record({"model": as_str(fields.get("model")), "prompt": prompt}, "prompt")

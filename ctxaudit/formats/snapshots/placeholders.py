@@ -33,7 +33,7 @@ _CLOCK = re.compile(
 )
 _HIDDEN = r"\[hidden \d+\]"
 _UNIX_PLACEHOLDER = "1000000000"
-"""It is a number, so that JSON in a text stays valid."""
+"""This placeholder is a number, so that JSON in a text stays valid."""
 _WIDEST_TIME_ZONE = timedelta(hours=14)
 _RECENT_MINUTES = 3
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
@@ -43,12 +43,12 @@ _ID_FIELD = re.compile(r"(?:^|_)id$|[a-z]Id$")
 _ARGUMENTS = ("input", "args", "arguments")
 _SIGNATURES = ("signature", "thoughtSignature", "thought_signature", "encrypted_content", "redactedContent")
 _TIMING = re.compile(r"^(?:created|updated|completed)(?:_at)?$|^createTime$|_duration$|^latencyMs$")
-_NOISE = ("usage", "usageMetadata", "prompt_eval_count", "eval_count", "meta", "system_fingerprint")
-_CHATTER = ("timings", "time_info", "obfuscation")
+_USAGE = ("usage", "usageMetadata", "prompt_eval_count", "eval_count", "meta", "system_fingerprint")
+_TIMING_DETAILS = ("timings", "time_info", "obfuscation")
 
 
 class Surroundings(NamedTuple):
-    """What tells a run's own values from those that are written in the program."""
+    """The clock and folders of a run, by which its changing values are told from the program's constants."""
 
     now: datetime
     folders: Mapping[str, str]
@@ -60,14 +60,14 @@ class Surroundings(NamedTuple):
 class _Found(NamedTuple):
     secrets: list[Secret]
     named_as_secrets: list[Secret]
-    """The values that have only the name of a secret, and that no rule reports."""
+    """The values of fields such as `password` that do not themselves look like secrets."""
     ids: list[re.Match[str]]
     clocks: list[re.Match[str]]
 
 
 @lru_cache(maxsize=4096)
 def _search(text: str) -> _Found:
-    """The result is cached, as each request of an agent repeats the texts of the one before."""
+    """Find the values in a text. The result is cached, as each request repeats the one before."""
     hidden = (Secret("credential", *match.span()) for match in re.finditer(_HIDDEN, text))
     secrets, named = merged([*find_secrets(text), *find_masked(text)]), merged([*find_secret_fields(text), *hidden])
     unreported = [one for one in named if not any(one[1:] == secret[1:] for secret in secrets)]
@@ -80,7 +80,9 @@ class Placeholders:
     def __init__(self, surroundings: Surroundings) -> None:
         self._surroundings = surroundings
         folders = surroundings.folders.items()
-        self._given = {folder: placeholder for folder, placeholder in folders if folder not in surroundings.fixed_text}
+        self._assigned = {
+            folder: placeholder for folder, placeholder in folders if folder not in surroundings.fixed_text
+        }
         self._clocks: dict[str, str] = {}
         self._counts: Counter[str] = Counter()
 
@@ -88,18 +90,18 @@ class Placeholders:
         for path, text in strings_in(value):
             field, found = path[-1] if path else "", _search(text)
             for kind, start, end in found.secrets:
-                self._give(text[start:end], "secret", partial(masked, kind))
+                self._assign(text[start:end], "secret", partial(masked, kind))
             named = [text[start:end] for _, start, end in found.named_as_secrets]
             for secret in [*named, text] if is_secret_field(field, text) else named:
-                self._give(secret, "hidden", "[hidden {}]".format)
+                self._assign(secret, "hidden", "[hidden {}]".format)
             if is_response and text and _ID_FIELD.search(field) and not set(path) & set(_ARGUMENTS):
                 prefix = re.match(r"[a-z]{1,12}[_-]", text)
                 self._learn_id(text, prefix[0] if prefix else "gen_")
             for match in found.ids:
                 if match["uuid"]:
-                    self._give(match[0], "uuid", "00000000-0000-4000-8000-{:012}".format)
+                    self._assign(match[0], "uuid", "00000000-0000-4000-8000-{:012}".format)
                 elif match["hex"]:
-                    self._give(match[0], "hex", "{:a>32}".format)
+                    self._assign(match[0], "hex", "{:a>32}".format)
                 else:
                     self._learn_id(match[0], match["prefix"] or match["numbered"])
             for match in found.clocks:
@@ -108,12 +110,12 @@ class Placeholders:
                     self._clocks[match[0]] = match[0] if is_response else self._for_clock(match)
 
     def _learn_id(self, value: str, prefix: str) -> None:
-        self._give(value, prefix, lambda number: f"{prefix}id{number:03}")
+        self._assign(value, prefix, lambda number: f"{prefix}id{number:03}")
 
-    def _give(self, value: str, series: str, placeholder: Callable[[int], str]) -> None:
-        if value not in self._given:
+    def _assign(self, value: str, series: str, placeholder: Callable[[int], str]) -> None:
+        if value not in self._assigned:
             self._counts[series] += 1
-            self._given[value] = placeholder(self._counts[series])
+            self._assigned[value] = placeholder(self._counts[series])
 
     def _for_clock(self, found: re.Match[str]) -> str:
         """Return the placeholder of a date or time that is the present one. Any other is returned unchanged."""
@@ -129,15 +131,15 @@ class Placeholders:
 
     def hide(self, value: Any) -> Any:
         """Return a JSON value with a placeholder for each value that was learnt."""
-        replace = _replacer({text: placeholder for text, placeholder in self._given.items() if _is_distinct(text)})
+        replace = _replacer({text: placeholder for text, placeholder in self._assigned.items() if _is_distinct(text)})
 
         def hidden(field: str, text: str) -> str:
-            if text in self._given and (_ID_FIELD.search(field) or is_secret_field(field, text)):
-                return self._given[text]
+            if text in self._assigned and (_ID_FIELD.search(field) or is_secret_field(field, text)):
+                return self._assigned[text]
             found = _search(text)
             changes = [(match.span(), self._clocks.get(match[0], match[0])) for match in found.clocks]
             for _, start, end in merged([*found.secrets, *found.named_as_secrets]):
-                changes.append(((start, end), self._given.get(text[start:end], "[hidden]")))
+                changes.append(((start, end), self._assigned.get(text[start:end], "[hidden]")))
             pieces, position = [], 0
             for (start, end), placeholder in sorted(changes):
                 if end > position and placeholder != text[start:end]:
@@ -152,8 +154,8 @@ class Placeholders:
 
         This object has learnt one request, and `recorded` the same request as the snapshot has it.
         """
-        real = {placeholder: text for text, placeholder in reversed(self._given.items())}
-        changes = {old: real[placeholder] for old, placeholder in recorded._given.items() if placeholder in real}
+        real = {placeholder: text for text, placeholder in reversed(self._assigned.items())}
+        changes = {old: real[placeholder] for old, placeholder in recorded._assigned.items() if placeholder in real}
         changes |= {placeholder: text for text, placeholder in self._clocks.items() if placeholder != text}
         changes |= {placeholder: folder for folder, placeholder in self._surroundings.folders.items()}
         replace = _replacer(changes)
@@ -170,12 +172,12 @@ def without_timings(response: Object) -> Object:
             return value
         return "1970-01-01T00:00:00Z" if isinstance(value, str) else 0
 
-    return {field: zeroed(field, value) for field, value in response.items() if field not in _CHATTER}
+    return {field: zeroed(field, value) for field, value in response.items() if field not in _TIMING_DETAILS}
 
 
 def without_noise(value: Any) -> Any:
-    """Return a body without what may differ though the model says the same: its usage and its signatures."""
-    kept = {field: item for field, item in value.items() if field not in _NOISE} if isinstance(value, dict) else value
+    """Return a body without its usage and signatures, which may differ between two equal answers."""
+    kept = {field: item for field, item in value.items() if field not in _USAGE} if isinstance(value, dict) else value
     return map_strings(kept, lambda field, text: "" if field in _SIGNATURES else text)
 
 

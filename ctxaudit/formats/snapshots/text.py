@@ -58,7 +58,7 @@ def snapshot_text(saved: SavedTest) -> str:
 
 
 def _entry(call: SavedCall, earlier: Sequence[SavedCall]) -> _Entry:
-    """Return the shortest entry for a call: one that builds on an earlier call, the latest if several do as well."""
+    """Return the shortest entry for a call: one that builds on an earlier call, the latest in a tie."""
     whole = _Entry(
         url=call.url, request=call.request, old_reply=call.old_reply, status=call.status, response=call.response
     )
@@ -84,18 +84,18 @@ def _shared_items(one: list[Any], other: list[Any]) -> int:
 
 
 def _same(one: Any, other: Any) -> bool:
-    """Unlike `==`, this tells `true` from `1`, and sees the order of keys, as a prompt cache does."""
+    """Return whether two values are written alike. Unlike `==`, this tells `true` from `1` and sees key order."""
     return bool(one == other) and dumps(one) == dumps(other)
 
 
 class _Dumper(yaml.SafeDumper):
-    """Gives each line of a text a line of the file."""
+    """Writes each line of a text on its own line of the file."""
 
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
     def represent_text(self, text: str) -> yaml.Node:
-        # Only quotes preserve YAML's other line breaks. PyYAML turns to them too for tabs and trailing spaces.
+        # These Unicode line breaks survive only in quotes. PyYAML also falls back to quotes for trailing spaces.
         style = '"' if re.search("[\x85\u2028\u2029]", text) else "|" if "\n" in text else None
         return self.represent_scalar("tag:yaml.org,2002:str", text.encode(errors="replace").decode(), style)
 

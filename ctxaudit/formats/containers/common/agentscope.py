@@ -12,8 +12,9 @@ from ctxaudit.formats.containers.common.turns import split_turn
 
 
 def histories(entries: list[Any], state: Object, envelope: Envelope) -> Iterator[SavedConversation]:
-    """Yield the conversation before and after a summary, as version 1 keeps and marks the messages that it summarised.
+    """Yield the conversation before a summary, if there is one, and the conversation after it.
 
+    Version 1 keeps the messages that it summarised, and marks them `compressed`.
     `state` has the fields of all the objects that enclose the list.
     """
     earlier, current = list[Object](), list[Object]()

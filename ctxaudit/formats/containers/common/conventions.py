@@ -8,7 +8,7 @@ from ctxaudit.context.values import Object, as_count, as_list, as_object, as_str
 from ctxaudit.formats.containers.common import attribute_names as names
 from ctxaudit.formats.containers.common.dotted_names import unflattened
 from ctxaudit.formats.containers.common.spans import SpanEvent
-from ctxaudit.formats.containers.common.tracer_payloads import reply_with, request_body, traced
+from ctxaudit.formats.containers.common.tracer_payloads import reply_with, request_body, traced_record
 from ctxaudit.formats.containers.common.unlogged import EARLIER_TURNS, PREAMBLE, without_content
 from ctxaudit.formats.dialects.detect import detect, public_url
 from ctxaudit.formats.providers import provider_id
@@ -39,10 +39,10 @@ def record_of(
     events = [*events, *inline]
     for event in events:
         attributes = {**{key: value for key, value in event.fields.items() if key.startswith("gen_ai.")}, **attributes}
-    _describe(envelope, attributes)
+    _set_destination(envelope, attributes)
     output, usage = _output(attributes, events), _usage(attributes)
     parameters = parameters_of(attributes)
-    found = (traced(envelope, given, output, parameters, usage) for given in _inputs(attributes, events) if given)
+    found = (traced_record(envelope, given, output, parameters, usage) for given in _inputs(attributes, events))
     record = next(filter(None, found), None)
     if record is None:
         record = without_content(envelope, reply_with(output, usage), _switch(attributes))
@@ -58,7 +58,7 @@ def record_of(
     return record
 
 
-def _describe(envelope: Envelope, attributes: Object) -> None:
+def _set_destination(envelope: Envelope, attributes: Object) -> None:
     envelope.model = as_str(first(attributes, *names.MODEL)) or envelope.model
     named = as_text(first(attributes, *names.PROVIDER))
     envelope.provider = provider_id(named) if named not in ("", names.ADK) else None
@@ -73,9 +73,9 @@ def _inputs(attributes: Object, events: Sequence[SpanEvent]) -> Iterator[Any]:
         if isinstance(value, dict) and detect(request_body(value)) and "args" not in value:
             yield value
     for messages in _message_lists(attributes, events):
-        if any(map(_says_something, as_list(messages))):
+        if any(map(_has_content, as_list(messages))):
             yield messages
-    yield from (value for key in names.LOOSE_INPUT if (value := attributes.get(key)) not in _HIDDEN)
+    yield from (value for key in names.LOOSE_INPUT if (value := attributes.get(key)) and value not in _HIDDEN)
 
 
 def _message_lists(attributes: Object, events: Sequence[SpanEvent]) -> Iterator[Any]:
@@ -83,11 +83,11 @@ def _message_lists(attributes: Object, events: Sequence[SpanEvent]) -> Iterator[
         value = decoded(attributes.get(key))
         plain = isinstance(value, str) and not _is_cut_json(value)
         yield [{"role": "user", "content": value}] if plain else dig(value, "messages") or value
-    yield _listed(attributes, "llm.input_messages") or _listed(attributes, "gen_ai.prompt")
+    yield _numbered(attributes, "llm.input_messages") or _numbered(attributes, "gen_ai.prompt")
     yield [_message(event) for event in events if event.name.startswith("gen_ai.") and event.name.endswith(".message")]
 
 
-def _says_something(message: Any) -> bool:
+def _has_content(message: Any) -> bool:
     """Return whether a message has content. With capture off, some instrumentations keep only roles and part types."""
     fields = as_object(message)
     if "parts" in fields:
@@ -124,13 +124,13 @@ def _output(attributes: Object, events: Sequence[SpanEvent]) -> Any:
     whole = decoded(first(attributes, *names.WHOLE_OUTPUT))
     if isinstance(whole, dict):
         return whole
-    listed = _listed(attributes, "llm.output_messages") or _listed(attributes, "gen_ai.completion")
+    listed = _numbered(attributes, "llm.output_messages") or _numbered(attributes, "gen_ai.completion")
     choice = next((event.fields for event in reversed(events) if event.name == "gen_ai.choice"), {})
-    said = decoded(choice.get("message")) or dig(decoded(attributes.get("response_data")), "message")
+    answer = decoded(choice.get("message")) or dig(decoded(attributes.get("response_data")), "message")
     if dig(choice, "content", "parts"):
         return choice
-    if said:
-        message = said if isinstance(said, dict) else {"content": said}
+    if answer:
+        message = answer if isinstance(answer, dict) else {"content": answer}
         listed = [{"role": "assistant", "finish_reason": choice.get("finish_reason"), **message}]
     text = first(attributes, "ai.response.text", "ai.response.object")
     calls = [{**call, "type": "tool_call"} for call in _objects(attributes.get("ai.response.toolCalls"))]
@@ -143,8 +143,8 @@ def parameters_of(attributes: Object) -> Object:
     declared = as_object(decoded(attributes.get("model_request_parameters")))
     tools = (
         decoded(first(attributes, *names.TOOLS))
-        or _listed(attributes, "llm.tools")
-        or _listed(attributes, "llm.request.functions")
+        or _numbered(attributes, "llm.tools")
+        or _numbered(attributes, "llm.request.functions")
         or as_list(declared.get("function_tools")) + as_list(declared.get("output_tools"))
     )
     instructions = decoded(system := attributes.get("gen_ai.system_instructions"))
@@ -168,6 +168,7 @@ def _usage(attributes: Object) -> Usage:
 
 
 def _switch(attributes: Object) -> str:
+    """Return the setting that would make this span's instrumentation log the messages."""
     if any(_is_cut_json(decoded(attributes.get(key))) for key in (*names.MESSAGES, names.ADK_REQUEST)):
         return _CUT_SWITCH
     return next((switch for key, switch in _SWITCHES.items() if key in attributes), _GENAI_SWITCH)
@@ -182,5 +183,6 @@ def _objects(value: Any) -> list[Object]:
     return [member for member in as_list(decoded(value)) if isinstance(member, dict)]
 
 
-def _listed(attributes: Object, name: str) -> list[Any]:
+def _numbered(attributes: Object, name: str) -> list[Any]:
+    """Return the messages or tools that were written as the attributes `name.0.*`, `name.1.*` and so on."""
     return [_with_parts(member) if dig(member, "role") else member for member in unflattened(attributes, name)]

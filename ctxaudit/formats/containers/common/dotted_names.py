@@ -5,7 +5,7 @@ from typing import Any
 
 from ctxaudit.context.values import Object, as_count, as_list
 
-# Flattened conventions put the name of the enclosing object before each field.
+# These steps of a dotted name add nothing: `messages.0.message.role` is read as `messages.0.role`.
 _WRAPPERS = {"message", "message_content", "tool_call", "tool", "json_schema"}
 
 

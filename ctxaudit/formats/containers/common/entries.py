@@ -15,8 +15,8 @@ from ctxaudit.formats.source import InputFile
 Entries = Iterable[tuple[Location, Object]]
 """JSON objects, each after its place in the file."""
 
-# A log is written as calls end, so a call is only ever a little out of place.
-_REORDERED = 32
+# This many records are held back for sorting. A log is written as calls end, so it is nearly in order already.
+_SORT_WINDOW = 32
 
 
 def inside(at: Location, *path: str | int) -> Location:
@@ -65,7 +65,7 @@ def converted(
 def by_time(records: Iterable[LogRecord]) -> list[LogRecord]:
     """Return the records in time order if all have a time, and otherwise in the order given."""
     listed = list(records)
-    return sorted(listed, key=started) if all(record.envelope.timestamp for record in listed) else listed
+    return sorted(listed, key=start_seconds) if all(record.envelope.timestamp for record in listed) else listed
 
 
 def streamed_by_time(records: Iterable[LogRecord]) -> Iterator[LogRecord]:
@@ -73,12 +73,12 @@ def streamed_by_time(records: Iterable[LogRecord]) -> Iterator[LogRecord]:
     waiting: list[tuple[float, int, LogRecord]] = []
     time = 0.0
     for number, record in enumerate(records):
-        time = started(record) or time
+        time = start_seconds(record) or time
         heapq.heappush(waiting, (time, number, record))
-        if len(waiting) > _REORDERED:
+        if len(waiting) > _SORT_WINDOW:
             yield heapq.heappop(waiting)[2]
     yield from (record for _, _, record in sorted(waiting))
 
 
-def started(record: LogRecord) -> float:
+def start_seconds(record: LogRecord) -> float:
     return record.envelope.timestamp.timestamp() if record.envelope.timestamp else 0.0

@@ -36,7 +36,7 @@ def is_other_work(url: str | None) -> bool:
     return bool(_OTHER_WORK.search(url or ""))
 
 
-def exchange(envelope: Envelope, method: Any, request: Any, response: Any, status: Any = None) -> LogRecord | None:
+def exchange_record(envelope: Envelope, method: Any, request: Any, response: Any, status: Any) -> LogRecord | None:
     """Return the record of an exchange, or None if it is not a call to a model. Bodies may be text, bytes or values."""
     url = envelope.url or ""
     if is_other_work(url):
@@ -50,7 +50,7 @@ def exchange(envelope: Envelope, method: Any, request: Any, response: Any, statu
     if address.model and "prompt" in as_object(body):
         record.dialect = "openai-chat"
         return record
-    # Any site may have a `/messages`, so a missing or broken body needs a further sign.
+    # Any site may have a `/messages`, so a missing or broken body is reported only if more points to a model.
     likely = address.provider or dig(record.response, "usage") or "completions" in url
     if not (address.dialect and likely and str(method).upper() == "POST"):
         return None

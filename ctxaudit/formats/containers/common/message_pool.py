@@ -1,4 +1,4 @@
-"""One copy of each message, for logs that have to be held until they can be put in order."""
+"""Keeps one copy of each message, to save memory while a whole log is held for sorting."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from ctxaudit.context.values import Object, dumps
 _LONG_TEXT = 200
 
 
-class Pool:
+class MessagePool:
     def __init__(self) -> None:
         self._values: dict[int, Any] = {}
 

@@ -19,7 +19,7 @@ class SavedConversation(Struct):
     dialect: str
     items: list[Any]
     envelope: Envelope
-    """What its calls have in common. With an `agent`, others' messages are hand-overs and not its calls."""
+    """What its calls have in common. If it names an `agent`, only that agent's messages count as responses."""
     system: Any = None
     messages: list[Message] = []
     """The items as the dialect reads them."""
@@ -41,34 +41,34 @@ def calls_of(histories: Iterable[SavedConversation]) -> list[LogRecord]:
             key = name, hash((*[block.content for block in message.blocks], None if message.id else index))
             if key not in seen:
                 seen.add(key)
-                records.append(_record(history, index, reply, opening=position == 0))
+                records.append(_record(history, index, reply, is_first=position == 0))
         if not responses:
-            records.append(_record(history, len(history.items), None, opening=True))
+            records.append(_record(history, len(history.items), None, is_first=True))
     return by_time([record for record in records if record.reply] or records)
 
 
 def _responses(history: SavedConversation) -> Iterator[tuple[int, Reply]]:
-    said = [(index, message) for index, message in enumerate(history.messages) if message.role is Role.ASSISTANT]
+    answers = [(index, message) for index, message in enumerate(history.messages) if message.role is Role.ASSISTANT]
     if history.dialect == "agentscope" and history.envelope.agent:
-        said = [(index, message) for index, message in said if message.name == history.envelope.agent]
-    replies = [(index, dialect(history.dialect).reply(as_object(history.items[index]))) for index, _ in said]
+        answers = [(index, message) for index, message in answers if message.name == history.envelope.agent]
+    replies = [(index, dialect(history.dialect).reply(as_object(history.items[index]))) for index, _ in answers]
     if history.dialect != "langchain":
         yield from replies
         return
     # Code also writes AI messages, as examples or to hand work over. Only a model's have a model or usage.
     recorded = [(index, reply) for index, reply in replies if reply.model or reply.usage.input or reply.stop_reason]
-    finished = history.messages[-1].role is Role.ASSISTANT or any(message.id for _, message in said)
+    finished = history.messages[-1].role is Role.ASSISTANT or any(message.id for _, message in answers)
     yield from recorded or (replies if finished else ())
 
 
-def _record(history: SavedConversation, end: int, reply: Reply | None, *, opening: bool) -> LogRecord:
+def _record(history: SavedConversation, end: int, reply: Reply | None, *, is_first: bool) -> LogRecord:
     items, shared = history.items[:end], history.envelope
     system = history.system or (_instructions(items) if history.dialect == "pydantic-ai" else None)
     has_system = system or history.messages[0].role is Role.SYSTEM
     envelope = replace(shared, as_sent=False, omitted=DEFINITIONS if has_system else PREAMBLE)
     if history.dialect == "langchain" and history.messages[0].role in (Role.ASSISTANT, Role.TOOL):
         envelope.omitted |= EARLIER_TURNS
-    envelope.compacted = shared.compacted and opening
+    envelope.compacted = shared.compacted and is_first
     if reply:
         message, item = history.messages[end], as_object(history.items[end])
         envelope.id, envelope.agent = message.id or reply.id, shared.agent or message.name

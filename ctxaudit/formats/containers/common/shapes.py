@@ -12,7 +12,7 @@ _CONTENT_KEYS = {"content", "parts", "tool_calls", "function_call"}
 _BESIDE_CONTENTS = {"contents", "config", "generationConfig", "systemInstruction", "system_instruction", "tools"}
 _MOST_KEYS_NAMED = 5
 # What a file seems to be, by the keys of its records.
-_LIKENESSES = (
+_KINDS_BY_KEYS = (
     ({"ts", "text"}, "an export of a team chat"),
     ({"author", "content"}, "an export of a chat"),
     ({"mapping", "title"}, "an export of ChatGPT, which holds no requests"),
@@ -25,11 +25,11 @@ _LIKENESSES = (
     ({"cells", "nbformat"}, "a notebook"),
     ({"$schema"}, "configuration or a schema"),
 )
-_OF_A_SESSION = {"role", "parts", "sessionId", "sessionID", "session_id", "toolCalls", "tool_calls", "trajectory"}
+_SESSION_KEYS = {"role", "parts", "sessionId", "sessionID", "session_id", "toolCalls", "tool_calls", "trajectory"}
 
 
 def request_dialect(value: Any) -> str | None:
-    """Return the dialect of a value that has no address to vouch for it, or None if it is not shaped as a request."""
+    """Return the dialect of a value from its shape alone, without a URL. Return None if it is not a request."""
     name, body = detect(value), as_object(value)
     if isinstance(messages := body.get("messages", value), list) and name:
         return name if _are_messages(messages, names_model="model" in body or "modelId" in body) else None
@@ -43,7 +43,7 @@ def request_dialect(value: Any) -> str | None:
 
 
 def _are_messages(items: list[Any], *, names_model: bool) -> bool:
-    """Return whether a list is a conversation. Beside a model it may be a faulty one, which the rules then report."""
+    """Return whether a list is a conversation. If the body names a model, a faulty one counts too."""
     objects = [item for item in items if isinstance(item, dict)]
     if not items or (names_model and not objects):
         return True
@@ -57,16 +57,16 @@ def _is_message(item: Object) -> bool:
     return is_turn or "call_id" in item or item.get("type") == "reasoning"
 
 
-def likeness(value: Any) -> str:
+def apparent_kind(value: Any) -> str:
     """Return what a JSON value seems to be, as a noun phrase."""
     record = as_object(dig(value, 0) if isinstance(value, list) else value)
     member = as_object(next((dig(inner, 0) for inner in record.values() if as_object(dig(inner, 0))), None))
     if record.get("type") == "thread.started":
         return "the output of `codex exec --json`, which has no prompts, unlike its rollout in ~/.codex/sessions"
-    for keys, name in _LIKENESSES:
+    for keys, name in _KINDS_BY_KEYS:
         if keys <= record.keys() or keys <= member.keys():
             return name
-    if _OF_A_SESSION & {*record, *member}:
+    if _SESSION_KEYS & {*record, *member}:
         return "a conversation in a format that ctxaudit does not know"
     keys_named = ", ".join(f"`{excerpt(key, 30)}`" for key in list(record)[:_MOST_KEYS_NAMED])
     return f"other data, with the keys {keys_named}" if record else "other data"

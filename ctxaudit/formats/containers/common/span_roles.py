@@ -28,8 +28,8 @@ def kind_of(attributes: Object) -> str:
     return "call" if kind in _CALLS or (not kind and first(attributes, *names.ONLY_ON_CALLS)) else kind
 
 
-def describe(node: Node, attributes: Object, name: str) -> None:
-    """Fill in what the attributes say about a span's place in its run."""
+def set_role(node: Node, attributes: Object, name: str) -> None:
+    """Set a node's session, user, agent and tool from its span's attributes."""
     kind, metadata = kind_of(attributes), as_object(decoded(attributes.get("metadata")))
     node.session = as_str(decoded(first(attributes, *names.SESSION) or metadata.get("thread_id")))
     node.user = as_str(first(attributes, *names.USER))

@@ -1,4 +1,4 @@
-"""Tells the text files that are plainly not prompts: source code, logs, tables and configuration."""
+"""Recognises the text files that are plainly not prompts: source code, logs, tables and configuration."""
 
 import re
 from collections import Counter
@@ -40,17 +40,17 @@ _BY_LINES = {
     ),
     CONFIGURATION: r"\[[\w. \"-]+\]$|[\w.-]+ ?==? ?(?:\S*|[\"'\[{].*)$|[a-z_][\w.-]*:(?: \S+)?$",
 }
-_FEWEST_LINES, _MOST_LINES, _MOST = 3, 200, 0.8
-_SHORTEST_DATA, _FEWEST_WORDS = 200, 0.2
+_FEWEST_LINES, _MOST_LINES, _MAJORITY = 3, 200, 0.8
+_SHORTEST_DATA, _LEAST_WORD_SHARE = 200, 0.2
 _LONGEST_HEADING = 3
-"""In words. Lines of prose may have equally many commas, but their first line is no row of column names."""
+"""The most words in a column's name. This tells a table from lines of prose that have equally many commas."""
 PROMPT_SUFFIXES = {".md", ".mdx", ".markdown", ".j2", ".jinja", ".jinja2", ".prompt", ".prompty"}
 _PYTHON_ADVICE = "to audit the prompts that it builds, run your tests with `pytest --ctxaudit=record`"
 _ADVICE = "give a prompt, a request or a log of requests, or pass `--as prompt` if a model is sent this text"
 
 
 class OtherKindError(InputError):
-    """A file is neither a prompt nor a log of calls. `check` lists such a file, if it only lies in a folder."""
+    """A file is neither a prompt nor a log of calls. `check` only lists such a file if it found it in a folder."""
 
     def __init__(self, at: Location, kind: str) -> None:
         advice = _PYTHON_ADVICE if suffix_of(at.file) in (".py", ".ipynb") else _ADVICE
@@ -60,7 +60,7 @@ class OtherKindError(InputError):
 
 
 def kind_by_name(name: str) -> str | None:
-    """Return what a file is, if its name shows that it is no prompt."""
+    """Return what a file is, if its name shows that it is not a prompt."""
     base = PurePath(name).name.lower()
     named = (kind for kind, pattern in _BY_NAME.items() if re.fullmatch(pattern, base))
     return next(named, None) or _BY_SUFFIX.get(suffix_of(name))
@@ -75,7 +75,7 @@ def kind_of_text(name: str, head: str) -> str | None:
     if kind := next((kind for kind, pattern in _BY_START.items() if re.match(pattern, head)), None):
         return kind
     first_line = head.lstrip().partition("\n")[0]
-    if len(head.strip()) > _SHORTEST_DATA and max(map(_share_of_words, (head, first_line))) < _FEWEST_WORDS:
+    if len(head.strip()) > _SHORTEST_DATA and max(map(_share_of_words, (head, first_line))) < _LEAST_WORD_SHARE:
         return "data"
     written = [line.rstrip() for line in head.splitlines()[:_MOST_LINES] if line.strip() and line[0] != "#"]
     outer = [line for line in written if not line[0].isspace()]
@@ -84,7 +84,7 @@ def kind_of_text(name: str, head: str) -> str | None:
     # A prompt in the style of YAML has its sentences in the indented lines.
     judged = {LOG: outer, SOURCE_CODE: outer, CONFIGURATION: [line.lstrip(" \t-") for line in written]}
     for kind, pattern in _BY_LINES.items():
-        if sum(bool(re.match(pattern, line)) for line in judged[kind]) >= _MOST * len(judged[kind]):
+        if sum(bool(re.match(pattern, line)) for line in judged[kind]) >= _MAJORITY * len(judged[kind]):
             return kind
     return TABLE if any(_is_table(written, separator) for separator in ",;\t") else None
 
@@ -102,4 +102,4 @@ def _is_table(lines: list[str], separator: str) -> bool:
     rows = [re.sub(r'"[^"]*"', "", line).split(separator) for line in lines]
     width = len(rows[0])
     is_heading = all(len(cell.split()) <= _LONGEST_HEADING and not cell.startswith(" ") for cell in rows[0])
-    return width > 1 and is_heading and Counter(map(len, rows))[width] >= _MOST * len(rows)
+    return width > 1 and is_heading and Counter(map(len, rows))[width] >= _MAJORITY * len(rows)

@@ -31,13 +31,13 @@ _PARAMETERS = (
     "truncation",
 )
 # A response of the Responses API repeats these from its request.
-_ECHOED = ("instructions", "tools", "previous_response_id")
+_ECHOED_FIELDS = ("instructions", "tools", "previous_response_id")
 _SPEAKER = re.compile(r"(?:\A|\n)(System|Human|AI|Tool|Function): ")
 _ROLE_PREFIX = re.compile(r"(?:\A|\n)(system|developer|user|assistant|tool): ")
 _USUAL_ROLES = (None, "system", "developer", "user", "human", "assistant", "ai", "model", "tool", "function")
 
 
-def traced(envelope: Envelope, given: Any, output: Any, parameters: Object, usage: Usage) -> LogRecord | None:
+def traced_record(envelope: Envelope, given: Any, output: Any, parameters: Object, usage: Usage) -> LogRecord | None:
     """Return the record, or None if the input holds no messages. `parameters` and `usage` fill in what is missing."""
     body = request_body(given)
     if body is None:
@@ -45,7 +45,7 @@ def traced(envelope: Envelope, given: Any, output: Any, parameters: Object, usag
     whole = "model" in body
     if dig(echo := decoded(output), "object") == "response":
         output = echo
-        parameters = {**parameters, **{key: output[key] for key in _ECHOED if output.get(key)}}
+        parameters = {**parameters, **{key: output[key] for key in _ECHOED_FIELDS if output.get(key)}}
         if not whole and detect(body.get("messages")) in ("openai-chat", "openai-responses"):
             body["input"] = body.pop("messages")
     name = _dialect(body, envelope.provider) if whole else _loose_dialect(body)
@@ -69,7 +69,7 @@ def reply_with(output: Any, usage: Usage) -> Reply:
     return reply
 
 
-def timed(envelope: Envelope, start: Any, end: Any) -> None:
+def set_times(envelope: Envelope, start: Any, end: Any) -> None:
     envelope.timestamp, ended = as_time(start), as_time(end)
     if envelope.timestamp and ended:
         envelope.latency = (ended - envelope.timestamp).total_seconds()
@@ -109,6 +109,7 @@ def _loose_dialect(body: Object) -> str | None:
 
 
 def _complete(body: Object, name: str, parameters: Object) -> None:
+    """Add the parameters that a tracer logs apart from the messages, and undo its changes to those."""
     for key in _PARAMETERS:
         if not body.get(key) and parameters.get(key):
             body[key] = parameters[key] if key in ("system", "instructions") else decoded(parameters[key])
@@ -148,7 +149,7 @@ def _is_definition(item: Any) -> bool:
     return bool(as_object(item.get("content")).keys() & {"function", "input_schema", "parameters"})
 
 
-def _spoken(role: str, text: str) -> Object:
+def _message(role: str, text: str) -> Object:
     if role == "tool":
         # The call that it answers is not in the text.
         return {"role": "user", "content": [{"type": "observation", "content": text}]}
@@ -159,7 +160,7 @@ def _from_prompt(prompt: str) -> list[Object]:
     """Return the messages that were written as `System: ...` or `user: ...` lines, or else one message of the user."""
     if _ROLE_PREFIX.match(prompt):
         _, *pieces = _ROLE_PREFIX.split(prompt)
-        return [_spoken(role, text) for role, text in zip(pieces[::2], pieces[1::2], strict=True)]
+        return [_message(role, text) for role, text in zip(pieces[::2], pieces[1::2], strict=True)]
     before, *pieces = _SPEAKER.split(prompt)
     if before or not pieces:
         return [{"role": "user", "content": prompt}]

@@ -1,4 +1,4 @@
-"""What logs leave out."""
+"""The sections that a log may leave out, and the calls that it logged without their messages."""
 
 from collections.abc import Iterable, Iterator
 

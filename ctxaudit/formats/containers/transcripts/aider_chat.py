@@ -13,25 +13,25 @@ from ctxaudit.formats.source import InputFile
 _SESSION = "# aider chat started at "
 _MODEL = re.compile(r"(?:Main model|Models?): (\S+) with ")
 _TOKENS = re.compile(r"([\d.,]+)(k?) (sent|received|cache hit|cache write)")
-_ASKS = re.compile(r"/(?:ask|code|architect|context)\s+")
+_PROMPT_COMMAND = re.compile(r"/(?:ask|code|architect|context)\s+")
 
 
 def read(source: InputFile) -> Iterator[LogRecord]:
     transcript = Transcript(source, "aider", "Aider's chat history")
     thread, response, time = transcript.thread(), None, None
-    for number, kind, said in _sections(source):
+    for number, kind, text in _sections(source):
         if kind == "session":
-            time = said.removeprefix(_SESSION)
+            time = text.removeprefix(_SESSION)
             thread, response = transcript.thread(conversation_id=f"{source.name}:{number}"), None
             thread.unlogged |= {Section.RETRIEVED}
         elif kind == "reply":
-            response = thread.respond(Location(source.name, number), parts.text(said), time)
+            response = thread.respond(Location(source.name, number), parts.text(text), time)
         elif kind == "aider":
-            _announcements(thread, said, response)
-        elif said.split()[0] in ("/clear", "/reset"):
+            _read_status_lines(thread, text, response)
+        elif text.split()[0] in ("/clear", "/reset"):
             thread.restart()
-        elif _ASKS.match(said) or not said.startswith(("/", "!", "<blank>")):
-            thread.say("user", parts.text(_ASKS.sub("", said, count=1)))
+        elif _PROMPT_COMMAND.match(text) or not text.startswith(("/", "!", "<blank>")):
+            thread.say("user", parts.text(_PROMPT_COMMAND.sub("", text, count=1)))
     return transcript.records()
 
 
@@ -54,7 +54,7 @@ def _sections(source: InputFile) -> Iterator[tuple[int, str, str]]:
         elif not line.strip():
             kind = "reply" if kind == "reply" else "gap"
         elif kind != "aider":
-            # A message of Aider's that has several lines marks only the first, and a reply follows a blank line.
+            # Aider marks only the first line of its own messages, so a reply starts only after a blank line.
             kind = "reply"
         marked.append((number, kind, line))
     yield from _runs(marked)
@@ -63,13 +63,13 @@ def _sections(source: InputFile) -> Iterator[tuple[int, str, str]]:
 def _runs(marked: list[tuple[int, str, str]]) -> Iterator[tuple[int, str, str]]:
     for kind, group in groupby(marked, key=lambda line: line[1]):
         run = list(group)
-        if said := "\n".join(line for _, _, line in run).strip():
-            yield run[0][0], kind, said
+        if text := "\n".join(line for _, _, line in run).strip():
+            yield run[0][0], kind, text
 
 
-def _announcements(thread: AgentHistory, said: str, response: LoggedResponse | None) -> None:
+def _read_status_lines(thread: AgentHistory, text: str, response: LoggedResponse | None) -> None:
     """Take the version, the model and the latest call's usage from what Aider printed."""
-    for line in said.splitlines():
+    for line in text.splitlines():
         if line.startswith("Aider v"):
             thread.envelope.harness_version = line.removeprefix("Aider v")
         elif model := _MODEL.match(line):

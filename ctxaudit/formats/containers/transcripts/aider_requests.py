@@ -42,7 +42,7 @@ def _messages(lines: list[str]) -> Iterator[Object]:
             written.append((role[1], []))
         if written:
             written[-1][1].append(line[role.end() :] if role and role[1] == written[-1][0] else line)
-    return (message(role.lower(), _content(said)) for role, said in written)
+    return (message(role.lower(), _content(text_lines)) for role, text_lines in written)
 
 
 def _content(lines: list[str]) -> list[Any]:

@@ -36,8 +36,8 @@ def _companions(trajectory: Object, folder: Path) -> Iterator[Path]:
 
 
 def _add(transcript: Transcript, trajectory: Object, at: Location, run: str | None, parent_id: str | None) -> None:
-    agent, own = as_object(trajectory.get("agent")), as_str(first(trajectory, *_IDS))
-    thread = transcript.thread(conversation_id=own, trace_id=run, parent_id=parent_id, agent=as_str(agent.get("name")))
+    agent, name = as_object(trajectory.get("agent")), as_str(first(trajectory, *_IDS))
+    thread = transcript.thread(conversation_id=name, trace_id=run, parent_id=parent_id, agent=as_str(agent.get("name")))
     thread.envelope.harness, thread.envelope.harness_version = thread.envelope.agent, as_str(agent.get("version"))
     thread.preamble = {"tools": as_list(agent.get("tool_definitions"))}
     embedded = _embedded(trajectory, at)
@@ -46,12 +46,12 @@ def _add(transcript: Transcript, trajectory: Object, at: Location, run: str | No
             thread.restart(item for item in thread.messages()[:1] if item["role"] == "system")
         observation = _observation(step)
         answered = [part.get("id") for part in observation["content"]]
-        message = _message(step, answered, opening=thread.tip.before is None)
+        message = _message(step, answered, is_first=thread.tip.before is None)
         if message["role"] == "system" and message["content"]:
             thread.unlogged = DEFINITIONS
         if message["role"] == "assistant" and not step.get("is_copied_context") and step.get("llm_call_count") != 0:
             thread.envelope.model = as_str(step.get("model_name") or agent.get("model_name"))
-            body, call_id = {**message, "usage": step.get("metrics")}, f"{own}/{step.get('step_id', index)}"
+            body, call_id = {**message, "usage": step.get("metrics")}, f"{name}/{step.get('step_id', index)}"
             thread.begin(place, body, step.get("timestamp"), call_id)
         for call in map(as_text, answered):
             for inner_at, inner in embedded.pop(call, ()):
@@ -72,17 +72,17 @@ def _embedded(trajectory: Object, at: Location) -> dict[str | None, list[tuple[L
     return found
 
 
-def _message(step: Object, answered: list[Any], *, opening: bool) -> Object:
-    said, source = step.get("message"), step.get("source")
-    parts = list(said) if isinstance(said, list) else [said] if said else []
+def _message(step: Object, answered: list[Any], *, is_first: bool) -> Object:
+    content, source = step.get("message"), step.get("source")
+    parts = list(content) if isinstance(content, list) else [content] if content else []
     if source == "agent":
-        # Some agents list as calls the commands that they found in the text, for which no result is owed.
+        # Some agents list as calls the commands that they found in the text, which get no result.
         calls = [
             {**call, "type": "tool_call", "hosted": call.get("tool_call_id") not in answered}
             for call in as_objects(step.get("tool_calls"))
         ]
         role, parts = "assistant", parts + calls
-    elif source == "system" and not opening:
+    elif source == "system" and not is_first:
         role, parts = "user", [{"type": "hint", "content": part} for part in parts]
     else:
         role = "system" if source == "system" else "user"

@@ -57,52 +57,54 @@ def read(entries: Entries, transcript: Transcript) -> None:
 
 def _task(thread: AgentHistory, messages: list[tuple[Location, Object]], requests: list[_Request]) -> None:
     # Requests that failed have no message, and then the two files cannot be matched.
-    matches = len(requests) == sum(said.get("role") == "assistant" for _, said in messages)
-    about, items, last_dropped = iter(requests if matches else ()), list[Object](), None
-    contents = [list(parts.text(said.get("content"))) for _, said in messages] + [[]]
-    for index, (at, said) in enumerate(messages):
-        if dig(said, "metadata", "displayOnly"):
+    matches = len(requests) == sum(message.get("role") == "assistant" for _, message in messages)
+    upcoming, items, last_dropped = iter(requests if matches else ()), list[Object](), None
+    contents = [list(parts.text(message.get("content"))) for _, message in messages] + [[]]
+    for index, (at, message) in enumerate(messages):
+        if dig(message, "metadata", "displayOnly"):
             continue
-        if said.get("role") == "assistant":
-            request = next(about, _Request())
+        if message.get("role") == "assistant":
+            request = next(upcoming, _Request())
             if request.last_dropped and request.last_dropped != last_dropped:
                 last_dropped = request.last_dropped
                 thread.restart(items[:2] + items[last_dropped + 1 :])
             contents[index], contents[index + 1] = _paired(contents[index], contents[index + 1], f"call_{index}")
-            model = as_object(said.get("modelInfo"))
+            model = as_object(message.get("modelInfo"))
             thread.use_model(first(model, "modelId", "id"), first(model, "providerId", "provider"))
-            usage = request.usage or _usage(as_object(said.get("metrics")))
-            thread.respond(at, contents[index], request.time or said.get("ts"), said.get("id"), usage)
-        elif said.get("role") == "user":
-            thread.say(
-                "user", [piece for part in contents[index] for piece in _without_environment(part)], said.get("ts")
-            )
+            usage = request.usage or _usage(as_object(message.get("metrics")))
+            thread.respond(at, contents[index], request.time or message.get("ts"), message.get("id"), usage)
+        elif message.get("role") == "user":
+            thread.say("user", _split_environment(contents[index]), message.get("ts"))
         else:
-            thread.unknown(said.get("role"), said)
+            thread.unknown(message.get("role"), message)
         items.append(thread.tip.item or {})
 
 
-def _paired(said: list[Any], answer: list[Any], call_id: str) -> tuple[list[Any], list[Any]]:
-    """Return a response and the next message, with a call and a result that were written as text made into parts."""
-    answer = [piece for part in answer for piece in _without_environment(part)]
+def _paired(response: list[Any], answer: list[Any], call_id: str) -> tuple[list[Any], list[Any]]:
+    """Return the parts of a response and of the next message, with an XML tool call and its result as tool parts."""
+    answer = _split_environment(answer)
     heading = _RESULT_HEADING.match(as_text(dig(answer, 0, "text")))
-    for index, part in enumerate(said if heading else ()):
-        assert heading
+    if not heading:
+        return response, answer
+    for index, part in enumerate(response):
         before, opened, rest = as_text(dig(part, "text")).partition(f"<{heading[1]}>")
         if opened:
             inner, _, after = rest.partition(f"</{heading[1]}>")
             call = parts.tool_call(call_id, heading[1], dict(_ARGUMENT.findall(inner)))
             output = [one for one in answer if dig(one, "type") == "text"]
             result = parts.tool_result(call_id, "\n".join(as_text(one.get("text")) for one in output))
-            said = [*said[:index], *parts.text(before + after), call, *said[index + 1 :]]
-            return said, [result, *(one for one in answer if dig(one, "type") != "text")]
-    return said, answer
+            response = [*response[:index], *parts.text(before + after), call, *response[index + 1 :]]
+            return response, [result, *(one for one in answer if dig(one, "type") != "text")]
+    return response, answer
 
 
-def _without_environment(part: Any) -> list[Any]:
-    """Split off the description of the workspace that Cline adds to every message."""
-    before, opened, rest = as_text(dig(part, "text")).partition(_ENVIRONMENT)
-    return parts.text(before.rstrip()) + parts.hint(opened + rest) if opened else [part]
+def _split_environment(content: list[Any]) -> list[Any]:
+    """Return the parts, with the description of the workspace that Cline adds to every message as one of its own."""
+    found = []
+    for part in content:
+        before, opened, rest = as_text(dig(part, "text")).partition(_ENVIRONMENT)
+        found += parts.text(before.rstrip()) + parts.hint(opened + rest) if opened else [part]
+    return found
 
 
 def _usage(metrics: Object) -> Object:

@@ -12,7 +12,7 @@ _NOT_SENT = ("ghost_snapshot", "other")
 # `world_state` repeats text that is also logged as items.
 _BOOKKEEPING = ("world_state",)
 _INJECTED = ("<", "# AGENTS.md")
-# The parts that a user controls, by how their text starts.
+# The kind and name of each injected text that a user can turn off, by how it starts.
 _PROVENANCE = {
     "# AGENTS.md": ("memory file", "AGENTS.md"),
     "<user_instructions>": ("memory file", "AGENTS.md"),
@@ -33,11 +33,12 @@ class _Rollout:
         self._latest: LoggedResponse | None = None
         self._open: Object | None = None
         """The response that further items belong to."""
-        self._total: Any = None
+        self._total_usage: Any = None
         self._has_usage_records = False
-        self._early: Object = {}
+        self._early_usage: Object = {}
         """Usage that came before the items of its response, as it does in some versions."""
         self._usage_follows = False
+        """This version logs usage after each response, so that, and not a tool's output, marks a response's end."""
 
     def add(self, line: Object, at: Location) -> None:
         # The first versions wrote bare items.
@@ -52,7 +53,7 @@ class _Rollout:
                 self._item(self._as_sent(payload), line, at)
         elif kind == "token_usage_record":
             self._has_usage_records = True
-            self._report({"usage": payload.get("usage"), "id": payload.get("response_id")})
+            self._add_usage({"usage": payload.get("usage"), "id": payload.get("response_id")})
         elif kind == "compacted":
             self._compact(payload)
             self._last_time = line.get("timestamp")
@@ -82,21 +83,21 @@ class _Rollout:
             thread.unlogged -= DEFINITIONS
         about = as_list(dig(item, "internal_chat_message_metadata_passthrough", "content_item_metadata"))
         for index, part in enumerate(as_list(item.get("content")) if item.get("role") in ("user", "developer") else ()):
-            said = as_text(dig(part, "text"))
-            if said == thread.preamble.get("instructions"):
+            text = as_text(dig(part, "text"))
+            if text == thread.preamble.get("instructions"):
                 # Some models are sent the system prompt as an item, in place of `instructions`.
                 thread.preamble = {**thread.preamble, "instructions": None}
             elif dig(about, index, "provenance", "hook"):
-                self._transcript.named(said, "hook")
-            elif start := next(filter(said.startswith, _PROVENANCE), None):
-                self._transcript.named(said, *_PROVENANCE[start])
+                self._transcript.named(text, "hook")
+            elif start := next(filter(text.startswith, _PROVENANCE), None):
+                self._transcript.named(text, *_PROVENANCE[start])
         return {key: value for key, value in item.items() if not key.startswith(("internal_", "metadata"))}
 
     def _item(self, item: Object, line: Object, at: Location) -> None:
         kind = as_text(item["type"])
         if item.get("role") == "assistant" or kind == "reasoning" or kind.endswith("_call"):
             if self._open is None:
-                self._open, self._early = {"output": [], **self._early}, {}
+                self._open, self._early_usage = {"output": [], **self._early_usage}, {}
                 self._latest = self._thread.begin(
                     at, self._open, self._last_time or line.get("timestamp"), self._open.get("id")
                 )
@@ -115,22 +116,22 @@ class _Rollout:
             if self._latest and self._latest.envelope.window is None:
                 self._latest.envelope.window = window
         # Each count is repeated until the next call raises the total.
-        if dig(info, "last_token_usage", "input_tokens") and info.get("total_token_usage") != self._total:
-            self._total = info.get("total_token_usage")
+        if dig(info, "last_token_usage", "input_tokens") and info.get("total_token_usage") != self._total_usage:
+            self._total_usage = info.get("total_token_usage")
             if not self._has_usage_records:
-                self._report({"usage": info["last_token_usage"]})
+                self._add_usage({"usage": info["last_token_usage"]})
         if event.get("type") == "thread_rolled_back" and (count := as_count(event.get("num_turns"))):
             history = self._thread.messages()
             if undone := [index for index, item in enumerate(history) if _by_person(item)][-count:]:
                 self._thread.restart(history[: undone[0]], compacted=False)
 
-    def _report(self, fields: Object) -> None:
+    def _add_usage(self, fields: Object) -> None:
         if self._latest and "usage" not in self._latest.body:
             self._latest.body.update(fields)
             self._latest.envelope.id = as_str(fields.get("id"))
             self._usage_follows = True
         else:
-            self._early = fields
+            self._early_usage = fields
         self._open = None
 
     def _compact(self, payload: Object) -> None:
@@ -138,7 +139,7 @@ class _Rollout:
         replacement = [self._as_sent(as_object(item)) for item in as_list(payload.get("replacement_history"))]
         kept = [item for item in replacement if item.get("type") not in _NOT_SENT]
         self._thread.restart(kept or [*filter(_by_person, self._thread.messages()), summary])
-        self._open, self._early = None, {}
+        self._open, self._early_usage = None, {}
 
 
 @transcript_reader("codex", "a Codex rollout", "openai-responses")

@@ -48,24 +48,25 @@ def _apply(change: Object, session: Object) -> bool:
 
 
 def _turn(thread: AgentHistory, at: Location, request: Object) -> None:
-    about, time = as_object(dig(request, "result", "metadata")), request.get("timestamp")
+    metadata, time = as_object(dig(request, "result", "metadata")), request.get("timestamp")
     asked = request.get("message")
     if asked is None:
         thread.unknown("request", request)
         return
-    thread.use_model(about.get("resolvedModel") or as_text(request.get("modelId")).removeprefix("copilot/"))
+    thread.use_model(metadata.get("resolvedModel") or as_text(request.get("modelId")).removeprefix("copilot/"))
     if not thread.tip.before:
-        thread.say("user", parts.hint(_rendered(about.get("renderedGlobalContext"))), time)
-    thread.say("user", _rendered(about.get("renderedUserMessage")) or parts.text(dig(asked, "text") or asked), time)
-    rounds = as_objects(about.get("toolCallRounds")) or _shown_reply(request)
-    results, noted = as_object(about.get("toolCallResults")), [*as_list(about.get("summaries")), about.get("summary")]
+        thread.say("user", parts.hint(_rendered(metadata.get("renderedGlobalContext"))), time)
+    thread.say("user", _rendered(metadata.get("renderedUserMessage")) or parts.text(dig(asked, "text") or asked), time)
+    rounds = as_objects(metadata.get("toolCallRounds")) or _shown_reply(request)
+    results = as_object(metadata.get("toolCallResults"))
+    noted = [*as_list(metadata.get("summaries")), metadata.get("summary")]
     summaries = {as_text(dig(one, "toolCallRoundId")): dig(one, "text") for one in noted}
     for index, step in enumerate(rounds):
         # Only the last call of a turn has its input logged.
         usage = _usage(request, len(rounds)) if step is rounds[-1] else None
         call_id = step.get("id") or f"{request.get('requestId')}/{index}"
-        said, answers = _round(step, results)
-        thread.respond(at, said, step.get("timestamp") or time, call_id, usage)
+        content, answers = _round(step, results)
+        thread.respond(at, content, step.get("timestamp") or time, call_id, usage)
         thread.say("user", answers)
         if summary := step.get("summary") or summaries.get(as_text(call_id)):
             thread.restart([message("user", parts.text(summary))])
@@ -73,13 +74,13 @@ def _turn(thread: AgentHistory, at: Location, request: Object) -> None:
 
 def _round(step: Object, results: Object) -> tuple[list[Any], list[Any]]:
     """Return the parts of one response, and the results of its tool calls."""
-    said, answers = list(parts.text(step.get("response"))), []
+    content, answers = list(parts.text(step.get("response"))), []
     for call in as_objects(step.get("toolCalls")):
         call_id = as_text(call.get("id"))
-        said.append(parts.tool_call(call_id, call.get("name"), call.get("arguments"), answered=call_id in results))
+        content.append(parts.tool_call(call_id, call.get("name"), call.get("arguments"), answered=call_id in results))
         if call_id in results:
             answers.append(parts.tool_result(call_id, "".join(_strings(results[call_id]))))
-    return said, answers
+    return content, answers
 
 
 def _shown_reply(request: Object) -> list[Object]:
@@ -87,7 +88,7 @@ def _shown_reply(request: Object) -> list[Object]:
     shown = as_objects(request.get("response"))
     texts = [part.get("value") for part in shown if "kind" not in part]
     texts += [dig(part, "content", "value") for part in shown if part.get("kind") == "markdownContent"]
-    return [{"response": said}] if (said := "".join(map(as_text, texts))) else []
+    return [{"response": text}] if (text := "".join(map(as_text, texts))) else []
 
 
 def _rendered(content: Any) -> list[Any]:

@@ -57,9 +57,8 @@ class _Session:
         elif kind == "system.message":
             thread.preamble, thread.unlogged = {"system": data.get("content")}, thread.unlogged - {Section.SYSTEM}
         elif kind == "skill.invoked":
-            thread.say(
-                "user", parts.hint(thread.transcript.named(data.get("content"), "skill", data.get("name"))), time
-            )
+            skill = thread.transcript.named(data.get("content"), "skill", data.get("name"))
+            thread.say("user", parts.hint(skill), time)
         elif kind in ("system.notification", "instruction.update", "session.mode_notice_delivered"):
             thread.say("user", parts.hint(data.get("content")), time)
         elif not _NOT_SENT.match(kind) or (data.get("content") and kind not in _CONTENT_NOT_SENT):
@@ -86,21 +85,21 @@ class _Session:
         self._subagents[as_text(event.get("agentId"))] = thread
 
     def _respond(self, at: Location, thread: AgentHistory, data: Object, time: Any) -> None:
-        said = parts.thinking(data.get("reasoningText")) + parts.text(data.get("content"))
+        content = parts.thinking(data.get("reasoningText")) + parts.text(data.get("content"))
         for call in as_objects(data.get("toolRequests")):
-            said.append(parts.tool_call(call.get("toolCallId"), call.get("name"), call.get("arguments")))
+            content.append(parts.tool_call(call.get("toolCallId"), call.get("name"), call.get("arguments")))
         usage = parts.usage(None, data.get("outputTokens"))
         # One response may be split into several messages.
         if as_count(data.get("chunkIndex")) and thread in self._latest:
             body = self._latest[thread].body
-            body["content"] += said
+            body["content"] += content
             body["usage"] = {**usage, **body["usage"]}
             return
         thread.use_model(data.get("model"))
         # Some versions do not log the task that a sub-agent was given.
         thread.tip.whole &= thread.tip.before is not None or thread is self._main
         usage = self._early_usage.pop(thread, usage)
-        self._latest[thread] = thread.respond(at, said, time, data.get("messageId"), usage)
+        self._latest[thread] = thread.respond(at, content, time, data.get("messageId"), usage)
         self._latest[thread].body["call"] = data.get("apiCallId")
 
     def _usage(self, thread: AgentHistory, data: Object) -> None:
@@ -149,5 +148,5 @@ def read(entries: Entries, transcript: Transcript) -> None:
 
 def _user_parts(data: Object) -> list[Any]:
     files = [file for file in as_objects(data.get("attachments")) if file.get("type") == "blob"]
-    said = parts.text(data.get("transformedContent") or data.get("content"))
-    return said + [parts.media(file.get("mimeType"), data=file.get("data")) for file in files]
+    content = parts.text(data.get("transformedContent") or data.get("content"))
+    return content + [parts.media(file.get("mimeType"), data=file.get("data")) for file in files]

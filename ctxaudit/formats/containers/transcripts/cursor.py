@@ -52,7 +52,7 @@ class _Chat:
         return self._unanswered[-1]
 
     def _answer(self, result: Object) -> Object:
-        """Return a result, having given its id to the call that it answers."""
+        """Return a tool result, and give it and the call that it answers the same id."""
         name = result.get("tool_use_id")
         call = next((call for call in self._unanswered if call["id"] in (name, None)), None)
         if call is None:

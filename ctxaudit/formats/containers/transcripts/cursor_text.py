@@ -27,7 +27,7 @@ def _messages(source: InputFile) -> list[tuple[Location, Object]]:
         if not messages or messages[-1][1]["role"] != role or heading == "user":
             messages.append((at, {"role": role, "message": {"content": []}}))
         messages[-1][1]["message"]["content"] += _parts(heading, title, "\n".join(lines))
-    return [(at, said) for at, said in messages if said["message"]["content"]]
+    return [(at, message) for at, message in messages if message["message"]["content"]]
 
 
 def _parts(heading: str, title: str, body: str) -> list[Any]:

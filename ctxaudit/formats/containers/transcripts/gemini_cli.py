@@ -14,7 +14,7 @@ _INJECTED = {"<session_context>": "reminder", "<hook_context>": "hook"}
 
 
 class _Session:
-    """Replays a session's changes. A message counts from its last state before the history is next rewritten."""
+    """Replays a session's changes. A message may be logged several times, so each waits until `flush` adds it."""
 
     def __init__(self, transcript: Transcript, header: Object) -> None:
         session = as_str(header.get("sessionId"))
@@ -22,7 +22,9 @@ class _Session:
         self._waiting: dict[str, tuple[Location, Object]] = {}
         self._before: dict[str, HistoryNode] = {}
         self._called: set[str] = set()
+        """The model's messages that were already counted as calls."""
         self._answered: set[str] = set()
+        """The tool calls whose result is already in the history."""
 
     def note(self, at: Location, entry: Object) -> None:
         name = as_str(entry.get("id")) or f"{at} {at.path}"
@@ -60,31 +62,31 @@ class _Session:
 
     def _model_turn(self, at: Location, entry: Object, *, is_call: bool) -> None:
         # Summaries of thoughts are shown to the user, and not sent back.
-        said = [part for part in _parts(entry.get("content")) if not dig(part, "thought")]
+        content = [part for part in _parts(entry.get("content")) if not dig(part, "thought")]
         calls = as_objects(entry.get("toolCalls"))
-        if not any(dig(part, "functionCall") for part in said):
-            said += [parts.tool_call(call.get("id"), call.get("name"), call.get("args")) for call in calls]
+        if not any(dig(part, "functionCall") for part in content):
+            content += [parts.tool_call(call.get("id"), call.get("name"), call.get("args")) for call in calls]
         if is_call:
             self._thread.use_model(entry.get("model"))
-            self._thread.respond(at, said, entry.get("timestamp"), entry.get("id"), _usage(entry.get("tokens")))
+            self._thread.respond(at, content, entry.get("timestamp"), entry.get("id"), _usage(entry.get("tokens")))
         else:
-            self._thread.say("assistant", said)
+            self._thread.say("assistant", content)
         results = [part for call in calls for part in _result(call)]
         self._user_turn(results, dig(calls, -1, "timestamp"))
 
     def _user_turn(self, content: Any, time: Any) -> None:
-        said = []
+        sent = []
         for part in _parts(content):
-            words = as_text(dig(part, "text"))
+            text = as_text(dig(part, "text"))
             # A result is logged with its call, and in later versions again as a turn of the user's.
-            if answers := as_str(dig(part, "functionResponse", "id")):
-                said += [] if answers in self._answered else [part]
-                self._answered.add(answers)
-            elif start := next(filter(words.startswith, _INJECTED), None):
-                said += parts.hint(self._thread.transcript.named(words, _INJECTED[start]))
-            elif not re.fullmatch(r"/[a-z][\w-]*(?: .*)?|\?", words):
-                said.append(part)
-        self._thread.say("user", said, time)
+            if call_id := as_str(dig(part, "functionResponse", "id")):
+                sent += [] if call_id in self._answered else [part]
+                self._answered.add(call_id)
+            elif start := next(filter(text.startswith, _INJECTED), None):
+                sent += parts.hint(self._thread.transcript.named(text, _INJECTED[start]))
+            elif not re.fullmatch(r"/[a-z][\w-]*(?: .*)?|\?", text):
+                sent.append(part)
+        self._thread.say("user", sent, time)
 
 
 @transcript_reader("gemini-cli", "a Gemini CLI session")

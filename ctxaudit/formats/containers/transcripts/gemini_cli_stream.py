@@ -35,8 +35,8 @@ def _by_model(event: Object) -> bool:
 
 
 def _respond(thread: AgentHistory, run: list[tuple[Location, Object]]) -> None:
-    said = parts.text("".join(as_text(event.get("content")) for _, event in run))
+    content = parts.text("".join(as_text(event.get("content")) for _, event in run))
     uses = [event for _, event in run if event.get("type") == "tool_use"]
-    said += [parts.tool_call(use.get("tool_id"), use.get("tool_name"), use.get("parameters")) for use in uses]
+    content += [parts.tool_call(use.get("tool_id"), use.get("tool_name"), use.get("parameters")) for use in uses]
     at, opening = run[0]
-    thread.respond(at, said, opening.get("timestamp"))
+    thread.respond(at, content, opening.get("timestamp"))

@@ -10,7 +10,7 @@ from ctxaudit.formats.containers.transcripts import parts
 from ctxaudit.formats.containers.transcripts.core import HistoryNode, Transcript, transcript_reader
 
 _NOT_SENT = ("step-start", "step-finish", "snapshot", "patch", "agent", "retry")
-# A user's part that stands for a request of the harness's, with the words that are sent for it.
+# OpenCode sends a fixed text in place of each of these parts of a user's message.
 _STAND_INS = {"compaction": "What did we do so far?", "subtask": "The following tool was executed by the user"}
 
 
@@ -57,12 +57,12 @@ class _Session:
 
     def _step(self, at: Location, step: list[Object], info: Object) -> None:
         end = step[-1] if step and step[-1].get("type") == "step-finish" else {}
-        said = [sent for part in step for sent in self._part(part)]
+        content = [sent for part in step for sent in self._part(part)]
         usage = _usage(end.get("tokens") or info.get("tokens"))
-        if not (said or usage):
+        if not (content or usage):
             return
         times = as_object(info.get("time"))
-        response = self._thread.respond(at, said, times.get("created"), end.get("id") or info.get("id"), usage)
+        response = self._thread.respond(at, content, times.get("created"), end.get("id") or info.get("id"), usage)
         response.body["stop_reason"] = end.get("reason") or info.get("finish")
         tools = [part for part in step if part.get("type") == "tool"]
         self._thread.say("user", list(map(self._result, tools)), dig(tools, -1, "state", "time", "end"))
@@ -100,11 +100,11 @@ class _Session:
             self._thread.clear_results(due)
 
     def _compact(self) -> None:
-        """Keep only the request for a summary and its answer, followed by any recent turns that were spared."""
+        """Keep only the request for a summary and its answer, followed by any recent turns that the compaction kept."""
         asked = self._before.get(as_text(self._compaction.get("messageID")))
         summary = self._thread.tip.since(asked)[0] if asked else self._thread.messages()[-1:]
-        spared = self._before.get(as_text(self._compaction.get("tail_start_id")) or "none")
-        recent, found = asked.since(spared) if asked and spared else ([], False)
+        kept_from = self._before.get(as_text(self._compaction.get("tail_start_id")) or "none")
+        recent, found = asked.since(kept_from) if asked and kept_from else ([], False)
         self._thread.restart([*summary, *(recent if found else ())])
 
 

@@ -36,7 +36,7 @@ _SDK_RESULTS = ("ObservationEvent", "UserRejectObservation", "AgentErrorEvent")
 
 
 class _Conversation:
-    """Each message bears the id of its first event, by which a condensation forgets it."""
+    """Adds events to a history. Each message has the id of its first event, as a condensation removes by id."""
 
     def __init__(self, thread: AgentHistory) -> None:
         self.thread = thread
@@ -61,10 +61,10 @@ class _Conversation:
             self._say(event, _content(dig(event, "llm_message", "content")) + self._skills(event))
         elif kind == "ActionEvent":
             call = as_object(dig(event, "tool_call", "function") or event.get("tool_call"))
-            said = as_list(event.get("thinking_blocks")) + _content(event.get("thought"))
+            content = as_list(event.get("thinking_blocks")) + _content(event.get("thought"))
             arguments = call.get("arguments") or event.get("action")
-            said.append(self._call(event, event.get("tool_call_id"), event.get("tool_name"), arguments))
-            self._respond(at, event, event.get("llm_response_id"), said)
+            content.append(self._call(event, event.get("tool_call_id"), event.get("tool_name"), arguments))
+            self._respond(at, event, event.get("llm_response_id"), content)
         elif kind in _SDK_RESULTS:
             seen = as_object(event.get("observation"))
             output = _content(first(seen, "content", "output")) or first(event, "rejection_reason", "error") or seen
@@ -134,20 +134,20 @@ class _Conversation:
             self.thread.transcript.named(dig(part, "text"), "skill", names)
         return parts.hint(added)
 
-    def _say(self, event: Object, said: list[Any]) -> None:
-        self.thread.say("user", said, event.get("timestamp"), as_str(event.get("id")))
+    def _say(self, event: Object, content: list[Any]) -> None:
+        self.thread.say("user", content, event.get("timestamp"), as_str(event.get("id")))
 
     def _call(self, event: Object, call_id: Any, name: Any, arguments: Any) -> Object:
         self._call_ids[as_text(event.get("id"))] = call_id = call_id or f"call_{event.get('id')}"
         return parts.tool_call(call_id, name, arguments)
 
-    def _respond(self, at: Location, event: Object, response_id: Any, said: list[Any], usage: Any = None) -> None:
+    def _respond(self, at: Location, event: Object, response_id: Any, content: list[Any], usage: Any = None) -> None:
         """Add a response. Each of its parallel calls is an event of its own."""
         if (name := as_text(response_id)) in self.responses:
-            self.responses[name].body["content"] += said
+            self.responses[name].body["content"] += content
             return
-        response = self.thread.begin(at, {"content": said, "usage": usage}, event.get("timestamp"), response_id)
-        self.thread.append(message("assistant", said, event.get("timestamp"), as_str(event.get("id"))))
+        response = self.thread.begin(at, {"content": content, "usage": usage}, event.get("timestamp"), response_id)
+        self.thread.append(message("assistant", content, event.get("timestamp"), as_str(event.get("id"))))
         if name:
             self.responses[name] = response
 
@@ -179,7 +179,7 @@ def read(entries: Entries, transcript: Transcript) -> None:
     events = 0
     for at, entry in entries:
         if "history" in entry or "agent" in entry:
-            _whole(transcript, at, entry)
+            _add_run(transcript, at, entry)
         else:
             loose.add(at, entry)
             events += 1
@@ -189,7 +189,7 @@ def read(entries: Entries, transcript: Transcript) -> None:
         )
 
 
-def _whole(transcript: Transcript, at: Location, run: Object) -> None:
+def _add_run(transcript: Transcript, at: Location, run: Object) -> None:
     """Add an evaluation's row, which has its events as `history`, or a saved state, which has them in a folder."""
     name = as_str(first(run, "id", "instance_id")) or str(at)
     conversation = _Conversation(

@@ -8,9 +8,9 @@ from ctxaudit.context.values import Object, as_count, as_list, strings_in
 _TEXT_KEYS = ("text", "content", "message", "output")
 
 
-def text(said: Any) -> list[Any]:
+def text(content: Any) -> list[Any]:
     """Return a string as a list of one text part, and a list of parts unchanged."""
-    return [{"type": "text", "text": said}] if said and isinstance(said, str) else as_list(said)
+    return [{"type": "text", "text": content}] if content and isinstance(content, str) else as_list(content)
 
 
 def thinking(thought: Any, signature: Any = None) -> list[Object]:

@@ -30,51 +30,49 @@ class _Session:
         if kind == "message":
             self._message(at, as_object(entry.get("message")), entry)
         elif kind == "compaction":
-            start = self._before.get(
-                as_str(entry.get("firstKeptEntryId")) or as_count(entry.get("firstKeptEntryIndex"))
-            )
+            first_kept = as_str(entry.get("firstKeptEntryId")) or as_count(entry.get("firstKeptEntryIndex"))
+            start = self._before.get(first_kept)
             kept = [item for item in thread.tip.since(start)[0] if item.get("id") != "summary"] if start else []
-            thread.restart(
-                [message("user", parts.text(entry.get("summary")), entry.get("timestamp"), "summary"), *kept]
-            )
+            summary = message("user", parts.text(entry.get("summary")), entry.get("timestamp"), "summary")
+            thread.restart([summary, *kept])
         elif kind in ("branch_summary", "custom_message"):
             self._message(at, {**entry, "role": "custom"}, entry)
         elif kind not in _NOT_SENT:
             thread.unknown(kind, entry)
         self._after[name] = thread.tip
 
-    def _message(self, at: Location, said: Object, entry: Object) -> None:
-        thread, role, time = self._thread, said.get("role"), said.get("timestamp") or entry.get("timestamp")
-        content = [sent for part in parts.text(said.get("content")) for sent in _part(part)]
+    def _message(self, at: Location, fields: Object, entry: Object) -> None:
+        thread, role, time = self._thread, fields.get("role"), fields.get("timestamp") or entry.get("timestamp")
+        content = [sent for part in parts.text(fields.get("content")) for sent in _part(part)]
         if role == "assistant":
-            self._respond(at, said, content, entry)
+            self._respond(at, fields, content, entry)
         elif role == "user":
             thread.say("user", content, time)
         elif role == "toolResult":
-            failed = said.get("isError") is True
-            thread.say("tool", [parts.tool_result(said.get("toolCallId"), content or "", failed=failed)], time)
+            failed = fields.get("isError") is True
+            thread.say("tool", [parts.tool_result(fields.get("toolCallId"), content or "", failed=failed)], time)
         elif role == "bashExecution":
-            output = f"Ran `{as_text(said.get('command'))}`\n{as_text(said.get('output'))}"
-            thread.say("user", [] if said.get("excludeFromContext") else parts.observation(output), time)
+            output = f"Ran `{as_text(fields.get('command'))}`\n{as_text(fields.get('output'))}"
+            thread.say("user", [] if fields.get("excludeFromContext") else parts.observation(output), time)
         elif role in ("custom", "hookMessage", "branchSummary", "compactionSummary"):
             for part in content:
-                thread.transcript.named(dig(part, "text"), "extension", said.get("customType"))
-            thread.say("user", parts.hint(content or said.get("summary")), time)
+                thread.transcript.named(dig(part, "text"), "extension", fields.get("customType"))
+            thread.say("user", parts.hint(content or fields.get("summary")), time)
         else:
-            thread.unknown(role, said)
+            thread.unknown(role, fields)
 
-    def _respond(self, at: Location, said: Object, content: list[Any], entry: Object) -> None:
-        thread, counts = self._thread, as_object(said.get("usage"))
+    def _respond(self, at: Location, fields: Object, content: list[Any], entry: Object) -> None:
+        thread, counts = self._thread, as_object(fields.get("usage"))
         usage = parts.usage(*map(counts.get, ("input", "output", "cacheRead", "cacheWrite")))
         if not (content or usage):
             return
-        thread.use_model(said.get("model"), said.get("provider"))
-        before, time = thread.tip, said.get("timestamp") or entry.get("timestamp")
-        response = thread.respond(at, content, time, said.get("responseId") or entry.get("id"), usage)
+        thread.use_model(fields.get("model"), fields.get("provider"))
+        before, time = thread.tip, fields.get("timestamp") or entry.get("timestamp")
+        response = thread.respond(at, content, time, fields.get("responseId") or entry.get("id"), usage)
         response.took(time, entry.get("timestamp"))
-        response.body["stop_reason"] = said.get("stopReason")
+        response.body["stop_reason"] = fields.get("stopReason")
         # A response that was cut off is billed, but not sent back.
-        if said.get("stopReason") in ("aborted", "error"):
+        if fields.get("stopReason") in ("aborted", "error"):
             thread.tip = before
 
 

@@ -23,10 +23,8 @@ def _is_cursor(value: Object) -> bool:
 
 
 def _is_gemini_cli(value: Object) -> bool:
-    return value.keys() >= {"sessionId", "projectHash"} or "gemini" in (
-        value.get("type"),
-        dig(value, "messages", 1, "type"),
-    )
+    kinds = value.get("type"), dig(value, "messages", 1, "type")
+    return value.keys() >= {"sessionId", "projectHash"} or "gemini" in kinds
 
 
 def _is_opencode(value: Object) -> bool:
@@ -52,9 +50,8 @@ def _is_cline(value: Object) -> bool:
         return value.keys() >= {"version", "agent", "sessionId"}
     if "role" not in value:
         return value.get("type") == "say" and "ts" in value
-    return "modelInfo" in value or as_text(dig(value, "content", -1, "text")).rstrip().endswith(
-        "</environment_details>"
-    )
+    last_text = as_text(dig(value, "content", -1, "text"))
+    return "modelInfo" in value or last_text.rstrip().endswith("</environment_details>")
 
 
 def _is_openhands(value: Object) -> bool:

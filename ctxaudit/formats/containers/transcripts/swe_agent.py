@@ -42,16 +42,16 @@ def _trajectory(transcript: Transcript, at: Location, run: Object) -> None:
 
 def _run(thread: AgentHistory, messages: list[tuple[Location, Object]], queries: list[list[Object]]) -> None:
     """Add one run. `queries` are the messages as each call was sent them, with old results shortened."""
-    listed = [said for _, said in messages]
-    uses_tools = any(said.get("tool_calls") or said.get("type") == "function_call_output" for said in listed)
+    listed = [message for _, message in messages]
+    uses_tools = any(message.get("tool_calls") or message.get("type") == "function_call_output" for message in listed)
     thread.unlogged, sent = DEFINITIONS if uses_tools else frozenset(), iter(queries)
     items = _items(listed)
-    for index, ((at, said), item) in enumerate(zip(messages, items, strict=True)):
+    for index, ((at, message), item) in enumerate(zip(messages, items, strict=True)):
         if item is None:
-            thread.unknown(first(said, "role", "type"), {} if said.get("role") == "exit" else said)
-        elif item["role"] != "assistant" or said.get("is_demo"):
-            # A response that could not be parsed is billed, but kept only with the complaint about it.
-            if rejected := as_object(dig(said, "extra", "response")):
+            thread.unknown(first(message, "role", "type"), {} if message.get("role") == "exit" else message)
+        elif item["role"] != "assistant" or message.get("is_demo"):
+            # A response that could not be parsed is billed, but logged only inside the error message that follows.
+            if rejected := as_object(dig(message, "extra", "response")):
                 answer = as_object(dig(rejected, "choices", 0, "message"))
                 thread.begin(at, {**answer, "usage": rejected.get("usage")}, call_id=rejected.get("id"))
             thread.append(item)
@@ -59,62 +59,62 @@ def _run(thread: AgentHistory, messages: list[tuple[Location, Object]], queries:
             query = next(sent, [])
             if len(query) == index and (shortened := _shortened(query, listed, items)):
                 thread.restart(shortened, compacted=False)
-            response = as_object(dig(said, "extra", "response")) or said
+            response = as_object(dig(message, "extra", "response")) or message
             thread.use_model(response.get("model"))
             body = {**item, "usage": response.get("usage")}
-            thread.begin(at, body, dig(said, "extra", "timestamp"), response.get("id"))
+            thread.begin(at, body, dig(message, "extra", "timestamp"), response.get("id"))
             thread.append(item)
 
 
 def _shortened(query: list[Object], listed: list[Object], items: list[Object | None]) -> list[Object]:
     """Return the messages of a query, or nothing if they are the history unchanged."""
-    if all(_words(sent) == _words(kept) for sent, kept in zip(query, listed, strict=False)):
+    if all(_texts(sent) == _texts(kept) for sent, kept in zip(query, listed, strict=False)):
         return []
     return [item for item in _items(query) if item]
 
 
-def _words(said: Object) -> list[Any]:
-    return [dig(part, "text") for part in parts.text(said.get("content"))]
+def _texts(message: Object) -> list[Any]:
+    return [dig(part, "text") for part in parts.text(message.get("content"))]
 
 
 def _items(messages: list[Object]) -> list[Object | None]:
     """Return each message as it was sent, or None for one of an unknown kind."""
     items: list[Object | None] = []
-    asked = None
-    for index, said in enumerate(messages):
-        item, answers, asked = _as_chat(said), asked, None
-        if item and item["role"] == "assistant" and not item.get("tool_calls") and (command := _command(said)):
-            asked = f"call_{index}"
-            before, _, after = "".join(map(as_text, _words(said))).rpartition(command)
-            item["content"] = [*parts.text(before + after), parts.tool_call(asked, "bash", {"command": command})]
-        elif item and item["role"] == "user" and answers:
-            item["content"] = [parts.tool_result(answers, said.get("content"))]
+    call_id = None
+    for index, message in enumerate(messages):
+        item, answered_id, call_id = _as_chat(message), call_id, None
+        if item and item["role"] == "assistant" and not item.get("tool_calls") and (command := _command(message)):
+            call_id = f"call_{index}"
+            before, _, after = "".join(map(as_text, _texts(message))).rpartition(command)
+            item["content"] = [*parts.text(before + after), parts.tool_call(call_id, "bash", {"command": command})]
+        elif item and item["role"] == "user" and answered_id:
+            item["content"] = [parts.tool_result(answered_id, message.get("content"))]
         items.append(item)
     return items
 
 
-def _as_chat(said: Object) -> Object | None:
-    if said.get("type") == "function_call_output":
-        return {"role": "tool", "content": said.get("output"), "tool_call_id": said.get("call_id")}
-    if said.get("object") == "response":
+def _as_chat(message: Object) -> Object | None:
+    if message.get("type") == "function_call_output":
+        return {"role": "tool", "content": message.get("output"), "tool_call_id": message.get("call_id")}
+    if message.get("object") == "response":
         return {
             "role": "assistant",
-            "content": [part for item in as_list(said.get("output")) for part in _output(item)],
+            "content": [part for item in as_list(message.get("output")) for part in _output(item)],
         }
-    if said.get("role") not in ("system", "user", "assistant", "tool"):
+    if message.get("role") not in ("system", "user", "assistant", "tool"):
         return None
-    item = {key: said[key] for key in _SENT_KEYS if said.get(key)}
-    return {**item, "tool_call_id": call} if (call := dig(said, "tool_call_ids", 0)) else item
+    item = {key: message[key] for key in _SENT_KEYS if message.get(key)}
+    return {**item, "tool_call_id": call} if (call := dig(message, "tool_call_ids", 0)) else item
 
 
 def _output(item: Any) -> list[Any]:
     return as_list(item.get("content")) if dig(item, "type") == "message" else [item]
 
 
-def _command(said: Object) -> str | None:
+def _command(message: Object) -> str | None:
     """Return the one command that a response's text asks to run."""
-    written = "".join(map(as_text, _words(said)))
-    if stated := as_str(said.get("action") or dig(said, "extra", "actions", 0, "command")):
+    written = "".join(map(as_text, _texts(message)))
+    if stated := as_str(message.get("action") or dig(message, "extra", "actions", 0, "command")):
         return stated.strip() if stated.strip() in written else None
     found = _FENCED.findall(written)
     return "".join(found[0]).strip() if len(found) == 1 else None
