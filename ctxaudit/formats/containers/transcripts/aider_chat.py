@@ -13,7 +13,7 @@ from ctxaudit.formats.source import InputFile
 _SESSION = "# aider chat started at "
 _MODEL = re.compile(r"(?:Main model|Models?): (\S+) with ")
 _TOKENS = re.compile(r"([\d.,]+)(k?) (sent|received|cache hit|cache write)")
-_PROMPT_COMMAND = re.compile(r"/(?:ask|code|architect|context)\s+")
+_PROMPT_COMMAND = re.compile(r"\A/(?:ask|code|architect|context)\s+")
 
 
 def read(source: InputFile) -> Iterator[LogRecord]:
@@ -31,7 +31,7 @@ def read(source: InputFile) -> Iterator[LogRecord]:
         elif text.split()[0] in ("/clear", "/reset"):
             thread.restart()
         elif _PROMPT_COMMAND.match(text) or not text.startswith(("/", "!", "<blank>")):
-            thread.say("user", parts.text(_PROMPT_COMMAND.sub("", text, count=1)))
+            thread.say("user", parts.text(_PROMPT_COMMAND.sub("", text)))
     return transcript.records()
 
 

@@ -45,3 +45,8 @@ def test_rounded_usage_is_an_estimate():
     text_log("chat.md", "\n".join(LINES))
     count = next(iter(ctxaudit.labels("chat.md"))).tokens
     assert (count.basis, count.low, count.total, count.high) == ("estimate", 2185, 2300, 2415)
+
+
+def test_a_commands_name_inside_a_message_stays_in_it():
+    (call,) = text_log("chat.md", "\n".join([LINES[0], "", "#### Move src/code to lib  ", "", "Done"]))
+    assert said(call) == ["user: Move src/code to lib"]
