@@ -11,6 +11,21 @@ _WINDOW = r"maximum context length is (\d{3,8}) tokens|tokens > (\d{3,8}) maximu
 _INVALID = r"invalid_request|INVALID_ARGUMENT|BadRequest|Validation|request_too_large|\b(400|413|422)\b"
 # Providers report some faults of the account, and their content filters, in the same way.
 _NOT_THE_REQUEST = r"(?i)api.key|authenticat|credit balance|usage limits|quota|content.?(filter|policy|management)"
+_MESSAGE_PATHS = (("error", "message"), (0, "error", "message"), ("error",), ("message",), ("detail",))
+
+
+def error_message(response: Any) -> str | None:
+    return next(filter(None, (as_str(dig(response, *path)) for path in _MESSAGE_PATHS)), None)
+
+
+def error_code(response: Any) -> str | None:
+    return as_str(dig(response, "error", "code"))
+
+
+def stated_delay(response_text: str) -> str:
+    """Return the seconds that a Gemini error asks the caller to wait, as they are written, or an empty string."""
+    found = re.search(r'"retryDelay": ?"(\d{1,9}(?:\.\d+)?)s"', response_text)
+    return found[1] if found else ""
 
 
 def _error(response: Any) -> Any:

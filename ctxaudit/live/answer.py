@@ -77,15 +77,14 @@ class Answer(Struct, frozen=True, omit_defaults=True):
 
 
 def answer_of(reply: Reply, blocked: bool) -> Answer:
-    """Return the answer in a model's reply. `blocked` says that a content filter stopped the prompt itself."""
+    """Return the answer in a model's reply. `blocked` says that it is a refusal, whatever its stop reason."""
     thinking, closed, text = reply.text.rpartition("</think>")
     if not closed and text.lstrip().startswith("<think>"):
         thinking, text = text, ""
-    declined = any(isinstance(block, Text) and block.path[-1:] == ("refusal",) for block in reply.blocks)
     asked = (block for block in reply.blocks if isinstance(block, ToolCall))
     calls = tuple(mask(f"{call.name}({json.dumps(call.arguments, sort_keys=True)})") for call in asked)
     status: Status = "ok"
-    if blocked or declined or (reply.stop_reason or "").lower() in _REFUSALS:
+    if blocked or (reply.stop_reason or "").lower() in _REFUSALS:
         status = "refused"
     elif reply.was_cut:
         status = "cut"

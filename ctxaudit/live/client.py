@@ -1,8 +1,6 @@
 """Sending requests to a model, and adapting them to the options that its server refuses."""
 
 import re
-from collections.abc import Callable
-from typing import NamedTuple
 
 import httpx
 from msgspec.structs import replace
@@ -10,7 +8,8 @@ from msgspec.structs import replace
 from ctxaudit.context import CtxauditError
 from ctxaudit.context.values import Object, dig
 from ctxaudit.formats.dialects import dialect
-from ctxaudit.formats.dialects.base import Dialect, with_value, without
+from ctxaudit.formats.dialects.base import with_value
+from ctxaudit.formats.dialects.workarounds import RENAME_OUTPUT_LIMIT, WORKAROUNDS, Workaround
 from ctxaudit.live.answer import Answer, Ask, answer_of
 from ctxaudit.live.endpoint import Endpoint
 from ctxaudit.live.http import RejectedError, TransientError, post
@@ -19,40 +18,13 @@ _THINKING_ROOM, _LEAST_THINKING_ROOM = 8192, 1024
 _MOST_FAILURES_IN_A_ROW = 4
 
 
-class _Workaround(NamedTuple):
-    """A change that is made to every later request once the server gives an error that matches `complaint`."""
-
-    complaint: str
-    change: Callable[[Object, Dialect], Object]
-    note: str = ""
-
-
-_RENAME_MAX_TOKENS = _Workaround(
-    "max_completion_tokens",
-    lambda body, _: with_value(without(body, "max_tokens"), ("max_completion_tokens",), body.get("max_tokens")),
-)
-_WORKAROUNDS = (
-    _RENAME_MAX_TOKENS,
-    _Workaround(
-        "temperature",
-        lambda body, api: with_value(body, api.temperature_path, None),
-        "The model refuses temperature 0, so it ran at its default.",
-    ),
-    _Workaround(
-        "not support (tool|function)|tools? (use |calling )?(is|are) not supported|tool.choice.* requires",
-        lambda body, _: without(body, "tools", "tool_choice", "parallel_tool_calls"),
-        "The server takes no tool definitions for this model, so they were left out.",
-    ),
-    _Workaround("tool.choice", lambda body, _: without(body, "tool_choice"), "The server refuses this `tool_choice`."),
-)
-
-
 class Client:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         self._dialect = dialect(endpoint.api)
         is_openai = endpoint.provider in ("openai", "azure") and endpoint.api == "openai-chat"
-        self._workarounds = [_RENAME_MAX_TOKENS] if is_openai else []
+        self._workarounds = [RENAME_OUTPUT_LIMIT] if is_openai else []
+        """The changes that are made to every request, as the server has complained or is known to."""
         self._thinks = False
         self._has_answered = False
         self._failures = 0
@@ -81,9 +53,9 @@ class Client:
         return answer
 
     async def _ask(self, http: httpx.AsyncClient, ask: Ask) -> Answer:
-        endpoint, tried = self._endpoint, list(self._workarounds)
+        endpoint, tried, body = self._endpoint, list(self._workarounds), self._body_to_send(ask)
         try:
-            response = await post(http, endpoint, endpoint.http_api.route, self._body_to_send(ask), self._is_reply)
+            response = await post(http, endpoint, endpoint.http_api.route, body, self._dialect.is_reply)
         except RejectedError as error:
             if error.too_long:
                 return Answer("too-long", str(error))
@@ -105,9 +77,9 @@ class Client:
         self._has_answered, self._failures = True, 0
         return answer_of(self._dialect.reply(response), blocked=self._dialect.is_blocked(response))
 
-    def _add_workaround(self, complaint: str, tried: list[_Workaround]) -> bool:
+    def _add_workaround(self, complaint: str, tried: list[Workaround]) -> bool:
         """Adopt the first untried workaround that matches the complaint, and return whether there was one."""
-        for workaround in _WORKAROUNDS:
+        for workaround in WORKAROUNDS:
             if workaround not in tried and re.search(workaround.complaint, complaint, re.IGNORECASE):
                 # A concurrent call may have met the same complaint.
                 if workaround not in self._workarounds:
@@ -123,9 +95,3 @@ class Client:
         for workaround in self._workarounds:
             body = workaround.change(body, self._dialect)
         return body
-
-    def _is_reply(self, response: Object) -> bool:
-        reply = self._dialect.reply(response)
-        return not response.get("error") and bool(
-            reply.blocks or reply.stop_reason or self._dialect.is_blocked(response)
-        )

@@ -10,8 +10,9 @@ import httpx
 import tenacity
 
 from ctxaudit.context import CtxauditError
-from ctxaudit.context.values import Object, as_str, dig, dumps, loads
+from ctxaudit.context.values import Object, dumps, loads
 from ctxaudit.context.wording import excerpt
+from ctxaudit.formats.refusals import error_code, error_message, stated_delay
 from ctxaudit.live.addresses import follows_environment
 from ctxaudit.live.answer import is_too_long
 from ctxaudit.live.endpoint import Endpoint
@@ -27,7 +28,6 @@ _BAD_BODY = (400, 413, 422)
 _WORTH_RETRYING = (408, 409, 425, 429)
 # Anthropic reports an empty account as a bad request, and Groq a request over the rate limit as too large.
 _ACCOUNT_LIMIT = re.compile("credit balance|usage limits|per min")
-_RETRY_DELAY = re.compile(r'"retryDelay": ?"(\d{1,9}(?:\.\d+)?)s"')
 _HINTS = {
     401: "a vendor's key goes only to its own host; --key-env names one for another",
     404: "check --base-url, --model and --api",
@@ -98,18 +98,13 @@ async def _post_once(
         value = None
     if response.is_success and isinstance(value, dict) and is_valid(value):
         return value
-    raise _failure(response, _complaint(value, text), as_str(dig(value, "error", "code")), endpoint)
+    complaint = excerpt(error_message(value) or text, _COMPLAINT_CHARS).encode(errors="replace").decode()
+    raise _failure(response, complaint, error_code(value), endpoint)
 
 
 def _without_key(text: str, endpoint: Endpoint) -> str:
     """Return the text with the key blanked. A short key such as `ollama` is no secret, and occurs in any text."""
     return text.replace(endpoint.key, "[key]") if endpoint.key and len(endpoint.key) >= _SHORTEST_SECRET else text
-
-
-def _complaint(value: object, text: str) -> str:
-    places = (("error", "message"), (0, "error", "message"), ("error",), ("message",), ("detail",))
-    said = next(filter(None, (as_str(dig(value, *place)) for place in places)), text)
-    return excerpt(said, _COMPLAINT_CHARS).encode(errors="replace").decode()
 
 
 def _failure(response: httpx.Response, complaint: str, code: str | None, endpoint: Endpoint) -> Exception:
@@ -128,9 +123,8 @@ def _failure(response: httpx.Response, complaint: str, code: str | None, endpoin
 
 
 def retry_after(response: httpx.Response) -> float | None:
-    """Return the seconds to wait, from the Retry-After header or from a Gemini error's body."""
-    in_body = _RETRY_DELAY.search(response.text)
-    value = response.headers.get("retry-after", in_body[1] if in_body else "")
+    """Return the seconds to wait, from the Retry-After header or from the error's body."""
+    value = response.headers.get("retry-after", stated_delay(response.text))
     try:
         date = parsedate_tz(value)
         return max(0.0, mktime_tz(date) - time.time() if date else float(value))

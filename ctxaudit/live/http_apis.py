@@ -12,6 +12,8 @@ class HttpApi(NamedTuple):
     prefix: str
     """The part of the path between a bare host and the route."""
     route: str
+    count_route: str = ""
+    """The route that counts a request's tokens, if there is one."""
     key_header: tuple[str, str] = BEARER
     """The name of the header that carries the key, and the text before the key."""
     headers: Mapping[str, str] = {}
@@ -28,8 +30,12 @@ class HttpApi(NamedTuple):
 
 HTTP_APIS: dict[Api, HttpApi] = {
     "openai-chat": HttpApi("/v1", "/chat/completions"),
-    "openai-responses": HttpApi("/v1", "/responses"),
-    "anthropic-messages": HttpApi("/v1", "/messages", ("x-api-key", ""), {"anthropic-version": "2023-06-01"}),
-    "gemini": HttpApi("/v1beta", "/models/{model}:generateContent", ("x-goog-api-key", "")),
+    "openai-responses": HttpApi("/v1", "/responses", "/responses/input_tokens"),
+    "anthropic-messages": HttpApi(
+        "/v1", "/messages", "/messages/count_tokens", ("x-api-key", ""), {"anthropic-version": "2023-06-01"}
+    ),
+    "gemini": HttpApi(
+        "/v1beta", "/models/{model}:generateContent", "/models/{model}:countTokens", ("x-goog-api-key", "")
+    ),
     "ollama": HttpApi("/api", "/chat"),
 }

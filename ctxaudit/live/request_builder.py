@@ -101,7 +101,7 @@ class RequestBuilder:
 
     def without_calls(self, call: Call) -> Call:
         """Return the call with its tools still in the prompt, but with the model asked to answer in words."""
-        return self.read({**call.body, **self._dialect.forbid_calls}) if call.body.get("tools") else call
+        return self.read(self._dialect.without_calls(call.body))
 
 
 def starts_turn(message: Message) -> bool:

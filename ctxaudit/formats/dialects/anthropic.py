@@ -42,6 +42,7 @@ class Anthropic(Dialect):
     preamble_keys = ("tools", "system", "output_config", "output_format")
     previous_path = ("thread", "previous_message_id")
     forbid_calls: ClassVar[Object] = {"tool_choice": {"type": "none"}}
+    counted_keys = "messages system tools tool_choice thinking output_config cache_control context_management"
 
     def output_schema(self, body: Object) -> OutputSchema | None:
         path = ("output_format",) if "output_format" in body else ("output_config", "format")

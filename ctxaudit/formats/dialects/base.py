@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from ctxaudit.context import Block, Call, JsonPath, Message, Options, OutputSchema, Reply, Role, ToolDefinition
 from ctxaudit.context.errors import CtxauditError
-from ctxaudit.context.values import Object, as_list, as_object
+from ctxaudit.context.values import Object, as_count, as_list, as_object
 from ctxaudit.formats.dialects.definitions import read_tools
 from ctxaudit.formats.dialects.shape import Shape
 
@@ -47,6 +47,8 @@ class Dialect:
     temperature_path: ClassVar[JsonPath] = ("temperature",)
     forbid_calls: ClassVar[Object] = {}
     """The fields that leave the tools in the prompt, but ask for an answer in words."""
+    counted_keys: ClassVar[str] = ""
+    """The keys that the API's counting endpoint accepts, with spaces between them. It refuses any other."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -130,9 +132,24 @@ class Dialect:
         body = with_value({**without(body, "max_completion_tokens"), "model": model}, self.temperature_path, 0)
         return with_value(body, self.max_output_path, max_output)
 
+    def without_calls(self, body: Object) -> Object:
+        return {**body, **self.forbid_calls} if body.get("tools") else body
+
+    def is_reply(self, response: Object) -> bool:
+        """Return whether a response is a model's reply in this dialect. Gateways also send errors with status 200."""
+        reply = self.reply(response)
+        return not response.get("error") and bool(reply.blocks or reply.stop_reason or self.is_blocked(response))
+
     def is_blocked(self, response: Object) -> bool:
         """Return whether the response is a refusal that its stop reason does not show."""
         return False
+
+    def count_request(self, body: Object, model: str) -> Object:
+        """Return what to send to the API's counting endpoint."""
+        return {**{key: body[key] for key in self.counted_keys.split() if key in body}, "model": model}
+
+    def read_count(self, response: Object) -> int | None:
+        return as_count(response.get("input_tokens"))
 
 
 def with_value(body: Object, path: JsonPath, value: Any) -> Object:

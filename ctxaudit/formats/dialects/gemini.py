@@ -79,6 +79,8 @@ class Gemini(Dialect):
     max_output_path = ("generationConfig", "maxOutputTokens")
     temperature_path = ("generationConfig", "temperature")
     forbid_calls: ClassVar[Object] = {"toolConfig": {"functionCallingConfig": {"mode": "NONE"}}}
+    counted_keys = """contents systemInstruction system_instruction tools toolConfig generationConfig cachedContent
+        cached_content"""
 
     def tools(self, body: Object) -> Iterator[ToolDefinition]:
         for tool, path in _each(*_setting(body, "tools")):
@@ -162,6 +164,12 @@ class Gemini(Dialect):
 
     def is_blocked(self, response: Object) -> bool:
         return bool(dig(response, "promptFeedback", "blockReason"))
+
+    def count_request(self, body: Object, model: str) -> Object:
+        return {"generateContentRequest": super().count_request(body, f"models/{model.removeprefix('models/')}")}
+
+    def read_count(self, response: Object) -> int | None:
+        return as_count(response.get("totalTokens"))
 
 
 def _camel_cased(fields: Any) -> Object:

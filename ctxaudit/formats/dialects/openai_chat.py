@@ -150,6 +150,9 @@ class OpenAIChat(Dialect):
     def write_tools(self, tools: Sequence[ToolDefinition]) -> list[Object]:
         return [{"type": "function", "function": write_function(tool)} for tool in tools]
 
+    def is_blocked(self, response: Object) -> bool:
+        return bool(as_str(dig(response, "choices", 0, "message", "refusal")))
+
 
 def _reasoning(item: Object, path: JsonPath) -> list[Block]:
     # OpenRouter and LiteLLM give the signed blocks in a list, beside a plain copy of their text.

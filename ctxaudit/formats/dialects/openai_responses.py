@@ -51,6 +51,8 @@ class OpenAIResponses(Dialect):
     previous_path = ("previous_response_id",)
     max_output_path = ("max_output_tokens",)
     forbid_calls: ClassVar[Object] = {"tool_choice": "none"}
+    counted_keys = """input instructions tools tool_choice parallel_tool_calls text reasoning truncation conversation
+        previous_response_id personality"""
 
     def preamble_items(self, items: list[Any]) -> int:
         count = 0
