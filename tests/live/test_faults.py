@@ -150,6 +150,12 @@ def test_what_the_model_refuses_is_given_up_once(server, report):
     assert server.requests[-1].body["max_completion_tokens"] == 64
 
 
+def test_geminis_tool_options_are_given_up_with_its_tools(server, report):
+    refusal = Raw(400, {"error": "m does not support tools"})
+    server.intercept = lambda sent: refusal if sent.body.keys() & {"tools", "toolConfig"} else None
+    assert report(*SMALL, "--api", "gemini")["overall"]["correct"] == 25
+
+
 @pytest.mark.parametrize(("most", "calls"), [(99_000, CALLS + 1), (4096, 2 * CALLS)])
 def test_a_model_that_thinks_is_given_room(server, report, most, calls):
     right = reader()

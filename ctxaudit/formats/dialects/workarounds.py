@@ -28,7 +28,7 @@ WORKAROUNDS = (
     ),
     Workaround(
         "not support (tool|function)|tools? (use |calling )?(is|are) not supported|tool.choice.* requires",
-        lambda body, _: without(body, "tools", "tool_choice", "parallel_tool_calls"),
+        lambda body, api: without(body, "tools", *api.tool_option_keys),
         "The server takes no tool definitions for this model, so they were left out.",
     ),
     Workaround("tool.choice", lambda body, _: without(body, "tool_choice"), "The server refuses this `tool_choice`."),
