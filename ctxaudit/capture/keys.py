@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import Any
 from urllib.parse import unquote
 
-from ctxaudit.capture.hook.credentials import names_credential, without_scheme
+from ctxaudit.capture.hook.headers import names_credential, without_scheme
 from ctxaudit.context.secret_search import find_secrets
 from ctxaudit.context.values import Object, as_str, dumps
 

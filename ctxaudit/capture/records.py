@@ -54,6 +54,7 @@ def unblanked_record(
         "timestamp": datetime.fromtimestamp(call.started, UTC).isoformat(timespec="milliseconds"),
         "latency": round(max(0, (ended or time.time()) - call.started), 3),
         "url": url,
+        "api_version": call.api_version,
         "provider": provider or ("ollama" if read_url(url).dialect == "ollama" else None),
         "status": reply.status if reply else None,
         "request": body,

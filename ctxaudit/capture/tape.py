@@ -82,7 +82,8 @@ class Tape:
         return len(self._made)
 
     def start(self, sent: HttpCall, request: Object) -> _Made:
-        made = _Made(sent, SavedCall(_PASSING_PORT.sub(r"\1", public_url(sent.url) or ""), request))
+        url = _PASSING_PORT.sub(r"\1", public_url(sent.url) or "")
+        made = _Made(sent, SavedCall(url, request, api_version=sent.api_version))
         self._made.append(made)
         return made
 
@@ -114,8 +115,11 @@ class Tape:
                 raise CtxauditError(f"model call {len(self)} has no recorded reply of the kind that it asks for")
             # Where no key is set, the address of the server is often not set either.
             is_same_model = _model(made.call) == _model(recorded)
-            url, is_old = recorded.url if is_same_model else made.call.url, now.whole != old.whole
-            made.call = SavedCall(url, request, response, recorded.status, recorded.old_reply or is_old)
+            url = recorded.url if is_same_model else made.call.url
+            is_old = (
+                recorded.old_reply or now.whole != old.whole or recorded.api_version not in (None, sent.api_version)
+            )
+            made.call = SavedCall(url, request, response, recorded.status, is_old, sent.api_version)
             return HttpReply(recorded.status, *content)
 
     def calls(self) -> list[SavedCall]:
@@ -142,7 +146,7 @@ class Tape:
         values.learn(call.request)
         values.learn(call.response, is_response=True)
         bodies = [without_noise(values.hide(body)) for body in (call.request, call.response)]
-        return dumps([call.url, call.status, call.old_reply, *bodies])
+        return dumps([call.url, call.api_version, call.status, call.old_reply, *bodies])
 
     def _likeness(self, call: SavedCall, sent: HttpCall | None = None) -> _Likeness:
         values = self._placeholders()

@@ -61,6 +61,8 @@ class Envelope(Struct, eq=False):
     model: str | None = None
     provider: str | None = None
     url: str | None = None
+    api_version: str | None = None
+    """The date in the `anthropic-version` header, which decides what Anthropic's API accepts."""
     timestamp: datetime | None = None
     latency: float | None = None
     """In seconds."""

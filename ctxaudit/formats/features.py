@@ -15,6 +15,7 @@ class Feature(StrEnum):
     LOW_TOP_P = "a top_p below 0.95"
     TOP_K = "top_k"
     TEMPERATURE_AND_TOP_P = "temperature and top_p in one request"
+    REMOVED_SAMPLING = "temperature, top_p and top_k from API version 2026-10-21"
     PENALTY = "a presence or frequency penalty"
     LOGITS = "logprobs or logit_bias"
     STOP = "stop sequences"
@@ -74,6 +75,8 @@ def features_of(call: Call) -> frozenset[str]:
         Feature.CACHE_OPTIONS: body.get("prompt_cache_options"),
         Feature.LONG_CACHE: dig(body, "prompt_cache_options", "ttl") == "12h",
         Feature.MEMORY_CACHE: body.get("prompt_cache_retention") == "in_memory",
+        Feature.REMOVED_SAMPLING: (call.envelope.api_version or "") >= "2026-10-21"
+        and any(body.get(name) is not None for name in ("temperature", "top_p", "top_k")),
         **_sampling(body),
     }
     if thinking := _THINKING_TYPES.get(options.thinking or ""):

@@ -43,6 +43,7 @@ class Restriction(NamedTuple):
 
 _CLAUDE = Service(("anthropic-messages", "bedrock-converse"), ("anthropic", "bedrock", "vertex"))
 _MESSAGES = _CLAUDE._replace(dialects=("anthropic-messages",))
+_CLAUDE_API = _MESSAGES._replace(hosts=("anthropic",))
 _OPENAI = Service(("openai-chat", "openai-responses"), ("openai", "azure"))
 _CHAT = _OPENAI._replace(dialects=("openai-chat",))
 _RESPONSES = _OPENAI._replace(dialects=("openai-responses",))
@@ -98,6 +99,7 @@ _REPLAY = "replay it as it came"
 RESTRICTIONS = (
     # Claude
     Restriction(_MESSAGES, "", (Feature.NO_MAX_TOKENS,), "set max_tokens", _ANTHROPIC_SDK),
+    Restriction(_CLAUDE_API, "", (Feature.REMOVED_SAMPLING,), "leave them out", _ANTHROPIC_SDK),
     Restriction(_CLAUDE, _CLAUDE_FROM_4_7, (Feature.TEMPERATURE, Feature.TOP_P, Feature.TOP_K), _OMIT, _PROFILES),
     Restriction(_CLAUDE, _CLAUDE_4_5_AND_4_6, (Feature.TEMPERATURE_AND_TOP_P,), "send only one of them", _PROFILES),
     Restriction(

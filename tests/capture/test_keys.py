@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from ctxaudit.capture.hook.credentials import credentials_in
+from ctxaudit.capture.hook.headers import credentials_in
 from ctxaudit.capture.keys import without_keys
 from tests.helpers import chat, user
 

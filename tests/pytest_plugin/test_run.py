@@ -338,3 +338,18 @@ def test_a_model_call_that_no_snapshot_can_hold_is_not_sent(model, run_pytest, p
     ran = run_pytest("check")
     assert (ran.code, model.seen) == (1, [])
     assert "in a batch; it was not sent; stub it, or mark the test `no_ctxaudit`" in ran
+
+
+def test_a_new_api_version_that_refuses_an_option_fails_though_the_body_is_the_same(run_pytest, recorded, upstream):
+    recorded(f"""
+        def test_one():
+            messages = [dict(role="user", content="Hi")]
+            body = dict(model="claude-sonnet-4-6", max_tokens=9, temperature=0, messages=messages)
+            httpx.post("{upstream.url}/v1/messages", json=body, headers={{"Anthropic-Version": "2023-06-01"}})
+        """)
+    edit("__contexts__/test_app/test_one.yaml", "http://127.0.0.1", "https://api.anthropic.com")
+    assert run_pytest("check").code == 0
+    edit("test_app.py", "2023-06-01", "2026-10-21")
+    ran = run_pytest("check")
+    assert ran.code == 1
+    assert "error[invalid-request] This model refuses temperature, top_p and top_k from API version" in ran

@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from functools import wraps
 from typing import Any, NamedTuple
 
-from .credentials import credentials_in, signs_body
+from .headers import api_version_in, credentials_in, signs_body
 
 # A cheap first test, which spares the program's other traffic from being copied.
 _JSON_OBJECT = re.compile(rb"\s*\{")
@@ -29,6 +29,14 @@ class HttpCall(NamedTuple):
     """The keys that its headers held, to be blanked wherever a body quotes them. No header itself is kept."""
     signed: bool = False
     """The server would refuse any other body."""
+    api_version: str | None = None
+    """The date in the `anthropic-version` header, which decides what Anthropic's API accepts."""
+
+    @classmethod
+    def of(cls, url: str, body: bytes, headers: Iterable[tuple[Any, Any]]) -> HttpCall:
+        """Return a call that starts now."""
+        headers = list(headers)
+        return cls(url, body, time.time(), credentials_in(headers), signs_body(headers), api_version_in(headers))
 
 
 class HttpReply(NamedTuple):
@@ -113,8 +121,7 @@ def _call_of(request: Outgoing) -> HttpCall | None:
         return None
     if not (_JSON_OBJECT.match(body) and _CALL_FIELD.search(body)):
         return None
-    headers = list(request.headers)
-    return HttpCall(request.url, body, time.time(), frozenset(credentials_in(headers)), signs_body(headers))
+    return HttpCall.of(request.url, body, request.headers)
 
 
 class Exchange:

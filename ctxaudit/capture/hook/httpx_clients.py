@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator, Iterator
 from functools import partial, wraps
 from typing import Any
 
-from .credentials import credentials_in
 from .exchange import Exchange, Outgoing, begin, contained
+from .headers import credentials_in
 
 
 def patch(httpx: Any) -> None:

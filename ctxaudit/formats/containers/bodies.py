@@ -64,6 +64,7 @@ def _native(record: Object, at: Location) -> LogRecord:
         model=as_str(record.get("model")),
         provider=as_str(record.get("provider")),
         url=public_url(record.get("url")),
+        api_version=as_str(record.get("api_version")),
         timestamp=as_time(record.get("timestamp")),
         latency=latency if isinstance(latency, int | float) and 0 <= latency < inf else None,
         conversation_id=as_str(record.get("conversation_id")),

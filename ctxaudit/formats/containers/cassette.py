@@ -8,7 +8,7 @@ from typing import Any
 from ctxaudit.context import Envelope, Location
 from ctxaudit.context.values import Object, as_object, as_time, dig, first, first_key
 from ctxaudit.formats.containers.common.entries import converted, entries, entries_under, inside
-from ctxaudit.formats.containers.common.http import exchange_record, from_base64, without_retries
+from ctxaudit.formats.containers.common.http import api_version_in, exchange_record, from_base64, without_retries
 from ctxaudit.formats.dialects.detect import public_url
 from ctxaudit.formats.documents import Document
 from ctxaudit.formats.record import LogRecord
@@ -34,6 +34,7 @@ def _record(interaction: Any, at: Location) -> LogRecord | None:
     envelope = Envelope(
         inside(at, "request", first_key(request, *_BODY_KEYS)),
         url=public_url(first(request, "uri", "url")),
+        api_version=api_version_in(request.get("headers")),
         timestamp=_date(dig(headers, "date", 0) or dig(interaction, "recorded_at")),
     )
     status = dig(response, "status", "code") or first(response, "code", "status_code")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ctxaudit.context import Envelope, InputError, Location
 from ctxaudit.context.values import decoded
-from ctxaudit.formats.containers.common.http import exchange_record
+from ctxaudit.formats.containers.common.http import api_version_in, exchange_record
 from ctxaudit.formats.containers.common.recognise import CURL
 from ctxaudit.formats.containers.common.text_kinds import OtherKindError
 from ctxaudit.formats.dialects.detect import public_url
@@ -86,4 +86,5 @@ def _record(command: _Command, at: Location) -> LogRecord | None:
         raise InputError(at, "the curl command takes its body from a file or a variable; give that JSON instead")
     if not isinstance(body := decoded(data), dict):
         raise InputError(at, "the body of the curl command is not valid JSON; check its quotes")
-    return exchange_record(Envelope(at, url=public_url(url)), "POST", body, None, None)
+    version = api_version_in([word for word in command.words if word != data])
+    return exchange_record(Envelope(at, url=public_url(url), api_version=version), "POST", body, None, None)

@@ -6,7 +6,7 @@ from typing import Any
 from ctxaudit.context import Envelope, Location
 from ctxaudit.context.values import as_count, as_time, dig
 from ctxaudit.formats.containers.common.entries import converted, entries, entries_under, inside
-from ctxaudit.formats.containers.common.http import exchange_record, from_base64, without_retries
+from ctxaudit.formats.containers.common.http import api_version_in, exchange_record, from_base64, without_retries
 from ctxaudit.formats.dialects.detect import public_url
 from ctxaudit.formats.documents import Document
 from ctxaudit.formats.record import LogRecord
@@ -24,6 +24,7 @@ def _record(entry: Any, at: Location) -> LogRecord | None:
     envelope = Envelope(
         inside(at, "request", "postData", "text"),
         url=public_url(dig(request, "url")),
+        api_version=api_version_in(dig(request, "headers")),
         timestamp=as_time(dig(entry, "startedDateTime")),
         latency=None if milliseconds is None else milliseconds / 1000,
     )

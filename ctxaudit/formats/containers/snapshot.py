@@ -16,6 +16,7 @@ def read(source: InputFile) -> Iterator[LogRecord]:
     for line, call in zip(saved.lines, saved.calls, strict=True):
         if not is_other_work(call.url):
             envelope = Envelope(Location(source.name, line), url=call.url, test=saved.test, old_reply=call.old_reply)
+            envelope.api_version = call.api_version
             response = whole_response(call.response)
             # The usage of an old reply is that of another request.
             yield LogRecord(call.request, envelope, response=without_noise(response) if call.old_reply else response)

@@ -28,6 +28,7 @@ class SavedCall(NamedTuple):
     status: int = 200
     old_reply: bool = False
     """The response was recorded for an earlier version of the request."""
+    api_version: str | None = None
 
 
 class SavedTest(NamedTuple):
@@ -42,6 +43,7 @@ class _Entry(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=Tru
 
     after: Annotated[int, Meta(ge=1)] | None = None
     url: str | None = None
+    api_version: str | None = None
     keeps: dict[str, Annotated[int, Meta(ge=0)]] = {}
     drops: list[str] = []
     request: dict[str, Any]
@@ -59,9 +61,7 @@ def snapshot_text(saved: SavedTest) -> str:
 
 def _entry(call: SavedCall, earlier: Sequence[SavedCall]) -> _Entry:
     """Return the shortest entry for a call: one that builds on an earlier call, the latest in a tie."""
-    whole = _Entry(
-        url=call.url, request=call.request, old_reply=call.old_reply, status=call.status, response=call.response
-    )
+    whole = _Entry(**call._asdict())
     candidates = [whole, *(_after(number, earlier[number - 1], whole) for number in range(len(earlier), 0, -1))]
     return min(candidates, key=lambda entry: len(dumps([entry.request, entry.drops])))
 
@@ -151,4 +151,4 @@ def _whole(entry: _Entry, earlier: Sequence[SavedCall]) -> SavedCall:
         if len(kept := as_list(base.request[field])[:count]) < count:
             raise IndexError(field)
         request[field] = kept + as_list(entry.request[field])
-    return SavedCall(entry.url or base.url, request, entry.response, entry.status, entry.old_reply)
+    return SavedCall(entry.url or base.url, request, entry.response, entry.status, entry.old_reply, entry.api_version)

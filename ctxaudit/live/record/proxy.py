@@ -2,7 +2,6 @@
 
 import asyncio
 import socket
-import time
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager
 from functools import partial
@@ -12,7 +11,6 @@ import httpx
 from aiohttp import web
 
 from ctxaudit.capture.hook import HttpCall, HttpReply
-from ctxaudit.capture.hook.credentials import credentials_in
 from ctxaudit.capture.hook.httpx_clients import decompressed
 from ctxaudit.context import CtxauditError
 from ctxaudit.live.addresses import LOOPBACK, follows_environment, is_local, public
@@ -113,8 +111,8 @@ class _CallCopy:
 
     def __init__(self, route: Route, request: httpx.Request, on_call: OnCall) -> None:
         self.response: httpx.Response | None = None
-        self._route, self._request, self._on_call = route, request, on_call
-        self._started, self._content = time.time(), bytearray()
+        self._route, self._on_call, self._content = route, on_call, bytearray()
+        self._call = HttpCall.of(str(request.url), _plain(request.headers, request.content), request.headers.raw)
         self._pending = request.method == "POST"
 
     def add(self, chunk: bytes) -> None:
@@ -127,12 +125,9 @@ class _CallCopy:
     def hand_over(self) -> None:
         if not self._pending:
             return
-        self._pending = False
-        request, response = self._request, self.response
-        credentials = frozenset(credentials_in(request.headers.multi_items()))
-        call = HttpCall(str(request.url), _plain(request.headers, request.content), self._started, credentials)
+        self._pending, response = False, self.response
         reply = HttpReply(response.status_code, _plain(response.headers, bytes(self._content))) if response else None
-        self._on_call(call, reply, self._route.provider)
+        self._on_call(self._call, reply, self._route.provider)
 
 
 def _plain(headers: httpx.Headers, content: bytes) -> bytes:

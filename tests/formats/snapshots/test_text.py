@@ -50,10 +50,10 @@ def chat(*texts):
     return SavedCall(URL, {"model": "gpt-4o", "messages": [{"role": "user", "content": text} for text in texts]})
 
 
-@given(st.lists(st.builds(SavedCall, st.just(URL), BODIES, BODIES), min_size=1, max_size=4))
+@given(st.lists(st.builds(SavedCall, st.just(URL), BODIES, BODIES, st.integers(100, 599)), min_size=1, max_size=4))
 def test_any_calls_are_read_back_as_they_were(calls):
     def exact(found):
-        return [dumps([sorted(call.request.items()), call.response]) for call in found]
+        return [dumps([sorted(call.request.items()), *call[2:]]) for call in found]
 
     assert exact(read(snapshot_text(SavedTest("t", calls))).calls) == exact(calls)
 

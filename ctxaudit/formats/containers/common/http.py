@@ -36,6 +36,12 @@ def is_other_work(url: str | None) -> bool:
     return bool(_OTHER_WORK.search(url or ""))
 
 
+def api_version_in(headers: Any) -> str | None:
+    """Return the date in the `anthropic-version` header, whether the headers are a mapping, pairs or lines."""
+    found = re.search(r"(?i)anthropic-version\W+(?:value\W+)?(\d{4}-\d\d-\d\d)", str(headers))
+    return found[1] if found else None
+
+
 def exchange_record(envelope: Envelope, method: Any, request: Any, response: Any, status: Any) -> LogRecord | None:
     """Return the record of an exchange, or None if it is not a call to a model. Bodies may be text, bytes or values."""
     url = envelope.url or ""
