@@ -19,7 +19,7 @@ from ctxaudit.capture.history import CallHistory
 from ctxaudit.capture.hook import HttpCall, HttpObserver, HttpReply
 from ctxaudit.capture.keys import without_keys
 from ctxaudit.capture.log import append_record, prepare_log
-from ctxaudit.capture.records import model_request, unblanked_record
+from ctxaudit.capture.records import model_request, prompts_a_model, unblanked_record
 from ctxaudit.capture.spans import annotate, span_finder
 from ctxaudit.context import CtxauditError, Finding, Severity, format_path
 from ctxaudit.context.secrets import mask
@@ -276,6 +276,11 @@ class _GuardObserver(HttpObserver):
             if len(self._in_flight) > _MOST_IN_FLIGHT:
                 self._in_flight.popitem(last=False)
         return decision
+
+    def before_other(self, url: str) -> None:
+        with self._guard._contained("audit a call"):
+            if prompts_a_model(url):
+                raise CtxauditError("its body is compressed or streamed")
 
     def after(self, call: HttpCall, reply: HttpReply | None) -> None:
         _, span, is_refused = self._in_flight.pop(id(call.started), (0, None, False))

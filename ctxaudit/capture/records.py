@@ -10,12 +10,32 @@ from ctxaudit.capture.hook import HttpCall, HttpReply
 from ctxaudit.capture.keys import without_keys
 from ctxaudit.context.values import Object, loads
 from ctxaudit.formats.containers.bodies import RECORD_VERSION
+from ctxaudit.formats.containers.common.http import is_other_work
 from ctxaudit.formats.dialects.detect import detect, public_url, read_url
 from ctxaudit.formats.streams import whole_response
 
 _NOT_A_CALL = re.compile(
     r"count[_-]?tokens$|input_tokens$|embed\w*$|tokenize$|/(audio|images|moderations)\b", re.IGNORECASE
 )
+_RUNS_A_MODEL = re.compile(
+    r"(/chat/completions|/v1/(responses|embeddings|batches|messages/batches|threads/([^/]+/)?runs)"
+    r"|/audio/(speech|transcriptions|translations)|/images/(generations|edits|variations)"
+    r"|/models/[^/]+:\w+|/model/.+/(invoke|converse)[\w-]*)/?$"
+)
+"""These paths need no second sign in the body, as hardly any other service has them."""
+
+
+def runs_a_model(url: str) -> bool:
+    """Return whether a POST to this address puts a model to work, whatever its body is."""
+    url = public_url(url) or ""
+    address = read_url(url)
+    return bool(_RUNS_A_MODEL.search(url) or (address.provider and address.dialect))
+
+
+def prompts_a_model(url: str) -> bool:
+    """Return whether a POST to this address is a chat or completion call, whatever its body is."""
+    url = public_url(url) or ""
+    return bool(runs_a_model(url) and read_url(url).dialect and not is_other_work(url))
 
 
 def model_request(call: HttpCall, parse: Callable[[str], Any] = loads) -> Object | None:

@@ -27,19 +27,6 @@ from ctxaudit.settings import Settings
 _PASSING_PORT = re.compile(r"(?<=//)(localhost|127\.0\.0\.1|\[::1\]):[3-6]\d{4}\b")
 _NO_ANSWER = (401, 402, 403, *RETRIED)
 """These statuses tell of the key or the server, and not of the request."""
-_RUNS_A_MODEL = re.compile(
-    r"(/chat/completions|/v1/(responses|embeddings|batches|messages/batches|threads/([^/]+/)?runs)"
-    r"|/audio/(speech|transcriptions|translations)|/images/(generations|edits|variations)"
-    r"|/models/[^/]+:\w+|/model/.+/(invoke|converse)[\w-]*)/?$"
-)
-"""These paths need no second sign in the body, as hardly any other service has them."""
-
-
-def runs_a_model(url: str) -> bool:
-    """Return whether a POST to this address puts a model to work, whatever its body is."""
-    url = public_url(url) or ""
-    address = read_url(url)
-    return bool(_RUNS_A_MODEL.search(url) or (address.provider and address.dialect))
 
 
 def taped_request(call: HttpCall) -> Object | None:

@@ -1,15 +1,17 @@
 """Follows pytest through a run: gives each call to the test that made it, and fails the tests that the gate fails."""
 
 from collections.abc import Generator
-from contextlib import chdir
+from contextlib import ExitStack, chdir
 from functools import partial
 from typing import Any
 
 import pytest
 
 from ctxaudit.capture.hook import HttpCall, HttpObserver, HttpReply, install
-from ctxaudit.capture.tape import runs_a_model, taped_request
+from ctxaudit.capture.records import runs_a_model
+from ctxaudit.capture.tape import taped_request
 from ctxaudit.context import CtxauditError
+from ctxaudit.live.record.receiver import receiving
 from ctxaudit.pytest_plugin.paths import Owner, owner_of_fixture, owner_of_test, stale_snapshots
 from ctxaudit.pytest_plugin.stand_in_keys import set_stand_in_keys
 from ctxaudit.pytest_plugin.summary import SessionSummary
@@ -50,6 +52,9 @@ class _Run(HttpObserver):
         """The latest result and its failures. A test is judged after its teardown too, mostly with the same result."""
         self._told: set[str] = set()
         """The failures that the running test has already been given."""
+        cleanup = ExitStack()
+        config.add_cleanup(cleanup.close)
+        self._children = cleanup.enter_context(receiving(self))
 
     def before(self, call: HttpCall) -> HttpReply | BaseException | None:
         """The hook sends a call if this raises, so any fault has to become a refusal."""
@@ -99,6 +104,14 @@ class _Run(HttpObserver):
         stale = list(map(str, stale_snapshots(items, has_whole_modules=not is_partial)))
         config.stash[SessionSummary.STALE] = getattr(config, "workeroutput", {})["ctxaudit_stale"] = stale
         return (yield)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self) -> Generator[None]:
+        """Take the calls of the Python processes that a test starts. xdist's workers start outside any test."""
+        with pytest.MonkeyPatch.context() as patch:
+            for name, value in self._children.variables().items():
+                patch.setenv(name, value)
+            return (yield)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None]:

@@ -19,6 +19,8 @@ from ctxaudit.render.view import GAP, Element, StyledText, line
 from ctxaudit.rules.evidence.expectations import applies
 from ctxaudit.settings import Settings
 
+_UNSEEN = "Calls over gRPC or WebSocket, or from a program that is not Python, are not seen, and go out in any mode."
+
 
 class TapeResult(NamedTuple):
     """What became of one snapshot. It holds only plain values, so that a worker of xdist can send it."""
@@ -91,7 +93,9 @@ def summary_view(
         else:
             yield line(f"{plural(behind, 'snapshot')} not written, because of a test that did not pass.")
     elif not written and report.passed:
-        yield line("No snapshot changed." if results else "No test called a model.")
+        yield line("No snapshot changed." if results else "No test was seen to call a model.")
+    if mode == "record" or not results:
+        yield line(StyledText(_UNSEEN, "dim"))
     if stale:
         yield line(StyledText("No test has these snapshots any more, so delete them:", "bold"))
         yield from (line(shortest(path), indent=2) for path in stale)

@@ -8,8 +8,10 @@ import subprocess
 import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
+import httpx
 import openai
 import pytest
 
@@ -364,3 +366,11 @@ def test_a_forked_child_starts_afresh_and_leaves_its_parents_evidence_whole():
     done = subprocess.run([sys.executable, "-c", FORKING], capture_output=True, text=True, check=True)
     assert (done.stdout, "could not" in done.stderr) == ("0 True\n", False)
     assert len([json.loads(line) for line in Path("calls.jsonl").read_text().splitlines()]) == 83
+
+
+def test_a_call_whose_body_cannot_be_read_is_logged_once(upstream, installed, caplog):
+    installed(refuse=True)
+    for path in ("files", "chat/completions", "chat/completions"):
+        with suppress(httpx.HTTPError):
+            httpx.post(f"{upstream.url}/v1/{path}", content=iter([json.dumps(chat(user("Hi"))).encode()]), verify=False)
+    assert logged(caplog) == ["ctxaudit could not audit a call: its body is compressed or streamed"]

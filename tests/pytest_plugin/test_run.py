@@ -353,3 +353,26 @@ def test_a_new_api_version_that_refuses_an_option_fails_though_the_body_is_the_s
     ran = run_pytest("check")
     assert ran.code == 1
     assert "error[invalid-request] This model refuses temperature, top_p and top_k from API version" in ran
+
+
+def test_the_calls_of_a_python_child_are_recorded_answered_and_refused_like_the_tests_own(model, run_pytest, recorded):
+    Path("child.py").write_text(APP.replace("import pytest", "") + 'print(ask("Hello"))')
+    first = recorded("""
+        import subprocess, sys
+
+        def test_one():
+            done = subprocess.run([sys.executable, "child.py"], capture_output=True, text=True)
+            assert done.stdout == "You said: Hello\\n"
+        """)
+    assert "content: Hello" in first["test_one.yaml"]
+    assert run_pytest("check").code == 0
+    edit("child.py", 'print(ask("Hello"))', 'print(ask("Hello")); ask("More")')
+    ran = run_pytest("check")
+    assert (ran.code, model.seen) == (1, [])
+    assert "model call 2 has no recorded reply" in ran
+    assert "CTXAUDIT_RECORDER" not in os.environ
+
+
+def test_a_run_that_sees_no_call_says_which_calls_it_cannot_see(run_pytest):
+    write("def test_one(): pass")
+    assert "No test was seen to call a model. Calls over gRPC or WebSocket" in run_pytest("check")

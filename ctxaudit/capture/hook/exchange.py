@@ -108,7 +108,7 @@ def begin(client: object, describe: Callable[[], Outgoing]) -> Exchange | None:
             if call := _call_of(request):
                 exchange = Exchange(call, list(observers.values()))
                 refusal = exchange.refusal
-            else:
+            elif _body_being_sent.get() is None:
                 refusal = next(filter(None, (one.before_other(request.url) for one in observers.values())), None)
     if refusal:
         raise refusal

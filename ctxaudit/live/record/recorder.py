@@ -48,11 +48,15 @@ class Recorder:
                     return
                 append_record(self.path, record)
             except Exception as error:
-                self.failures.append(str(error))
-                self._background.submit(self._on_problem, f"a call was passed on but not recorded: {error}")
+                self.fail(str(error))
             else:
                 self.recorded += 1
                 self._background.submit(self._audit, record, self._earlier_calls + self.recorded)
+
+    def fail(self, cause: str) -> None:
+        """Report a call that is not in the log."""
+        self.failures.append(cause)
+        self._background.submit(self._on_problem, f"a call was passed on but not recorded: {cause}")
 
     def close(self) -> None:
         """Wait for the remaining audits."""

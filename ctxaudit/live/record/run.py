@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import httpx
 
-from ctxaudit.capture.hook import HttpCall, HttpReply
+from ctxaudit.capture.hook import HttpCall, HttpObserver, HttpReply
+from ctxaudit.capture.records import prompts_a_model
 from ctxaudit.context import CtxauditError
 from ctxaudit.live.record.program import loopback_exemption, run_program, wait_until_stopped
 from ctxaudit.live.record.receiver import receiving
@@ -21,19 +22,28 @@ class ProgramRun(NamedTuple):
     """Whether any Python process loaded the hook."""
 
 
+class _UnproxiedCalls(HttpObserver):
+    """Gives the recorder the calls of Python processes, except for those that the proxy records."""
+
+    def __init__(self, recorder: Recorder, proxies: Sequence[httpx.URL]) -> None:
+        self._recorder = recorder
+        self._proxied = tuple(f"http://{address.host}:{address.port}/" for address in proxies)
+
+    def before_other(self, url: str) -> None:
+        if prompts_a_model(url) and not url.startswith(self._proxied):
+            self._recorder.fail("its body is compressed or streamed; --route records such calls")
+
+    def after(self, call: HttpCall, reply: HttpReply | None) -> None:
+        if not call.url.startswith(self._proxied):
+            self._recorder.add(call, reply)
+
+
 def record_program(command: Sequence[str], routes: Sequence[Route], recorder: Recorder) -> ProgramRun:
     """Run a command, and record the calls of its Python processes and those that it sends by the routes."""
-    with _proxy(routes, recorder) as addresses:
-        proxied = tuple(f"http://{address.host}:{address.port}/" for address in addresses)
-
-        def add_unless_proxied(call: HttpCall, reply: HttpReply | None) -> None:
-            if not call.url.startswith(proxied):
-                recorder.add(call, reply)
-
-        with receiving(add_unless_proxied) as receiver:
-            variables = receiver.variables(recorder.path) | (loopback_exemption() if routes else {})
-            variables |= {str(route.variable): str(address) for route, address in zip(routes, addresses, strict=True)}
-            exit_code = run_program(command, variables)
+    with _proxy(routes, recorder) as addresses, receiving(_UnproxiedCalls(recorder, addresses)) as receiver:
+        variables = receiver.variables(recorder.path) | (loopback_exemption() if routes else {})
+        variables |= {str(route.variable): str(address) for route, address in zip(routes, addresses, strict=True)}
+        exit_code = run_program(command, variables)
     return ProgramRun(exit_code, receiver.saw_python)
 
 

@@ -174,3 +174,10 @@ def test_only_the_proxy_needs_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "aiohttp", None)
     assert run("record", "--", "true").exit_code == 0
     assert "pip install aiohttp" in run("record", "--route", "LLM_URL=http://host.invalid", "--", "true").stderr
+
+
+@pytest.mark.parametrize(("path", "code"), [("chat/completions", 2), ("audio/transcriptions", 0), ("files", 0)])
+def test_a_chat_call_whose_body_cannot_be_copied_fails_the_run(upstream, path, code):
+    post = f"urllib3.request('POST', '{upstream.url}/v1/{path}', body=iter([b'{json.dumps(ASK)}']), retries=False)"
+    result = run("record", *python(f"import contextlib, urllib3\nwith contextlib.suppress(Exception): {post}"))
+    assert (result.exit_code, "its body is compressed or streamed" in result.stderr) == (code, bool(code))

@@ -1,4 +1,4 @@
-"""Python runs this as it starts, because `ctxaudit record` puts its folder first on PYTHONPATH.
+"""Python runs this as it starts, because `ctxaudit record` or the pytest plugin puts its folder first on PYTHONPATH.
 
 It installs the hook, and sends each call to `live/record/receiver.py`. Like the hook, it uses only the standard
 library and keeps to Python 3.9, because ctxaudit need not be installed where the program runs.
@@ -11,7 +11,7 @@ import os
 import socket
 import sys
 import time
-from binascii import b2a_base64
+from binascii import a2b_base64, b2a_base64
 from contextlib import suppress
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
@@ -23,40 +23,59 @@ _TIMEOUT_SECONDS = 30
 
 
 class Sender:
-    """An observer for the hook. It holds the program until the call is in the log."""
+    """An observer for the hook, which passes each event to the receiver and waits for its decision."""
 
-    def __init__(self, receiver: dict[str, Any]) -> None:
-        self._receiver = receiver
+    def __init__(self, receiver: dict[str, Any], hook: Any) -> None:
+        self._receiver, self._hook = receiver, hook
+        self._late_writer = receiver["late_writer"]
+        """The command that logs a call once the receiver is gone. Without one, the receiver has to allow each call."""
 
-    def before(self, call: object) -> None:
-        return None
+    def start(self) -> None:
+        self._hook.install(self)
+        if self._late_writer:
+            self._send(self._message("started"))
 
-    def before_other(self, url: str) -> None:
-        return None
+    def before(self, call: object) -> object:
+        if self._late_writer:
+            return None
+        answer = self._send(self._message("before", call=call))
+        return self._decision(answer) if answer else RuntimeError("ctxaudit: the test run is over; it was not sent")
+
+    def before_other(self, url: str) -> object:
+        answer = self._send(self._message("before_other", url=url))
+        return self._decision(answer) if answer else None
 
     def after(self, call: object, reply: object) -> None:
-        if not self.send(call, reply):
-            # The program has outlived the recorder, so a new process writes this call.
+        message = self._message("after", call=call, reply=reply)
+        if not self._send(message) and self._late_writer:
             import subprocess
 
-            subprocess.run(self._receiver["late_writer"], input=self._message(call, reply), check=True)
+            subprocess.run(self._late_writer, input=message, check=True)
 
-    def send(self, call: object = None, reply: object = None) -> bool:
-        """Return whether the recorder took the message. One without a call says that a process has started."""
+    def _message(self, event: str, **fields: object) -> bytes:
+        message = {"password": self._receiver["password"], "sent": time.time(), "event": event, **fields}
+        return json.dumps(message, default=_as_json).encode() + b"\n"
+
+    def _send(self, message: bytes) -> bytes:
+        """Return the receiver's answer, or nothing if it is gone."""
         greeting = self._receiver["greeting"].encode()
         with suppress(Exception), socket.socket() as connection:
             connection.settimeout(_TIMEOUT_SECONDS)
             connection.connect(tuple(self._receiver["address"]))
             with connection.makefile("rb") as incoming:
-                # Once the recorder has ended, another program may have its port.
+                # Once the receiver has ended, another program may have its port.
                 if incoming.read(len(greeting)) == greeting:
-                    connection.sendall(self._message(call, reply))
-                    return bool(incoming.read(1))
-        return False
+                    connection.sendall(message)
+                    return incoming.readline()
+        return b""
 
-    def _message(self, call: object, reply: object) -> bytes:
-        message = {"password": self._receiver["password"], "call": call, "reply": reply, "sent": time.time()}
-        return json.dumps(message, default=_as_json).encode() + b"\n"
+    def _decision(self, answer: bytes) -> object:
+        """Return what `Receiver.decide` gave in the form that the hook takes: a reply, an exception or None."""
+        decision = json.loads(answer)
+        if isinstance(decision, list):
+            status, body, content_type = decision
+            return self._hook.HttpReply(status, a2b_base64(body), content_type)
+        return decision and RuntimeError(decision)
 
 
 def _as_json(value: Any) -> object:
@@ -86,8 +105,6 @@ def _run_hidden_sitecustomize() -> None:
 
 try:
     if receiver := os.environ.get("CTXAUDIT_RECORDER"):
-        sender = Sender(json.loads(receiver))
-        _load_hook().install(sender)
-        sender.send()
+        Sender(json.loads(receiver), _load_hook()).start()
 finally:
     _run_hidden_sitecustomize()
