@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from ctxaudit.cli.endpoint import LiveOptions, call_progress, endpoint_options, write_estimate
+from ctxaudit.cli.endpoint import LiveOptions, endpoint_options, running
 from ctxaudit.cli.inputs import read_label
 from ctxaudit.cli.options import (
     CallOption,
@@ -50,14 +50,7 @@ def command(
     for path in (output, smallest):
         refuse_overwriting(path, [file, settings.file])
     request = read_label(file, call, settings).call
-    session = live.run.session(settings, request, "ablate")
-    ablator = Ablator(session, request, expect, runs)
-    if live.dry_run:
-        write_estimate(ablator.estimate, session, form, output)
-        return
-    with live.run.saving(session):
-        with call_progress(session):
-            result = ablator.run()
+    with running(Ablator(live.run, settings, request, expect, runs), live, form, output) as result:
         if smallest:
             write(request_to_json(result.smallest), smallest)
         write_result(result.to_dict, ablation_view(result), form, output)

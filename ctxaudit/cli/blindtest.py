@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from ctxaudit.cli.endpoint import LiveOptions, call_progress, endpoint_options, write_estimate
+from ctxaudit.cli.endpoint import LiveOptions, endpoint_options, running
 from ctxaudit.cli.inputs import read_label
 from ctxaudit.cli.options import (
     CallOption,
@@ -110,17 +110,8 @@ def command(
     own = _own_facts(fact, question, expect, suite)
     refuse_overwriting(output, [file, suite])
     request = read_label(file, call, settings).call if file else None
-    design = Design(task, own, depths, trials, seed, max_output)
-    session = live.run.session(settings, request, design, lengths, tools=True)
-    experiment = Experiment(session, design, request, lengths)
-    estimate = experiment.estimate
-    if live.dry_run:
-        # An estimate is no report, so it is printed as text and not written where the page would go.
-        write_estimate(estimate, session, form, None if form == "html" else output)
-        return
-    with live.run.saving(session):
-        with call_progress(session, estimate.bill.calls):
-            result = experiment.run()
+    experiment = Experiment(live.run, settings, Design(task, own, depths, trials, seed, max_output), request, lengths)
+    with running(experiment, live, form, output, experiment.estimate.bill.calls) as result:
         if form == "html":
             from ctxaudit.render.html.blindtest import blindtest_page
 

@@ -18,8 +18,8 @@ from ctxaudit.cli.options import (
     settings_options,
 )
 from ctxaudit.cli.output import complain, refuse_overwriting, write, write_view
-from ctxaudit.live.choice import EndpointChoice
 from ctxaudit.live.replay.compare import DEFAULT_RUNS, FEWEST_RUNS
+from ctxaudit.live.run_options import EndpointChoice
 from ctxaudit.render.check import check_view
 from ctxaudit.render.ci import WRITERS
 from ctxaudit.settings import Settings

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NamedTuple, get_args
+from typing import TYPE_CHECKING, Annotated, NamedTuple, TypeVar, get_args
 
 import typer
 from typer import Option
@@ -12,14 +12,15 @@ from typer import Option
 from ctxaudit.cli.options import EndpointOption, given_path, option_group
 from ctxaudit.cli.output import complain, names_file, write_result
 from ctxaudit.cli.progress import progress_display
-from ctxaudit.live.choice import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, EndpointChoice
-from ctxaudit.live.run_options import RunOptions
+from ctxaudit.live.run_options import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, EndpointChoice, RunOptions
 from ctxaudit.live.spending import DEFAULT_DOLLARS, Estimate, SpendingLimit
 from ctxaudit.render.live import estimate_view
 from ctxaudit.settings.endpoints import Api
 
 if TYPE_CHECKING:
-    from ctxaudit.live.session import Session
+    from ctxaudit.live.session import LiveJob, Session
+
+T = TypeVar("T")
 
 _MOST_AT_ONCE = 64
 _CLEAR_LINE = "\r\x1b[K"
@@ -53,6 +54,21 @@ def call_progress(session: "Session", calls: int | None = None) -> Iterator[None
 def write_estimate(estimate: Estimate, session: "Session", form: str, output: Path | None) -> None:
     result = {**estimate.to_dict(), "endpoint": session.endpoint.to_dict()}
     write_result(lambda: result, estimate_view(estimate, session.endpoint), form, output)
+
+
+@contextmanager
+def running(
+    job: "LiveJob[T]", live: LiveOptions, form: str, output: Path | None, calls: int | None = None
+) -> Iterator[T]:
+    """Yield a job's result, and keep its answers until that is written. A dry run writes the estimate and exits."""
+    if live.dry_run:
+        # An estimate is no report, so it is printed as text and not written where a page would go.
+        write_estimate(job.estimate, job.session, form, None if form == "html" else output)
+        raise typer.Exit
+    with job.session.saving():
+        with call_progress(job.session, calls):
+            result = job.run()
+        yield result
 
 
 def _check_timeout(seconds: float | None) -> float | None:

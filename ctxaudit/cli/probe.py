@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ctxaudit.cli.endpoint import LiveOptions, call_progress, endpoint_options, write_estimate
+from ctxaudit.cli.endpoint import LiveOptions, endpoint_options, running
 from ctxaudit.cli.options import (
     OutputOption,
     ReportFormat,
@@ -36,12 +36,5 @@ def command(
 
     Sends ever longer requests until one is refused or cut, then finds out what is lost.
     """
-    session = live.run.session(settings, None, "probe")
-    prober = Prober(session, up_to)
-    if live.dry_run:
-        write_estimate(prober.estimate, session, form, output)
-        return
-    with live.run.saving(session):
-        with call_progress(session):
-            result = prober.run()
+    with running(Prober(live.run, settings, up_to), live, form, output) as result:
         write_result(result.to_dict, probe_view(result), form, output)

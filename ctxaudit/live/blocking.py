@@ -2,15 +2,21 @@
 
 import asyncio
 from collections.abc import Coroutine
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
+
+from anyio.from_thread import start_blocking_portal
 
 T = TypeVar("T")
 
 
 def wait_for(work: Coroutine[Any, Any, T]) -> T:
     """Return the coroutine's result. Unlike `asyncio.run`, this works inside a running loop, as in a notebook."""
-    return _on_another_thread(work) if _is_in_loop() else asyncio.run(work)
+    if not _is_in_loop():
+        return asyncio.run(work)
+    # The portal runs a loop on another thread, and cancels the work on Ctrl-C, so that no further call is paid for.
+    with start_blocking_portal() as portal:
+        result: T = portal.call(lambda: work)
+    return result
 
 
 def _is_in_loop() -> bool:
@@ -19,16 +25,3 @@ def _is_in_loop() -> bool:
     except RuntimeError:
         return False
     return True
-
-
-def _on_another_thread(work: Coroutine[Any, Any, T]) -> T:
-    runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
-    loop = runner.get_loop()
-    task = loop.create_task(work)
-    with ThreadPoolExecutor(1) as thread:
-        try:
-            return thread.submit(loop.run_until_complete, task).result()
-        finally:
-            # Cancel the task, so that no further call is paid for after Ctrl-C.
-            loop.call_soon_threadsafe(task.cancel)
-            thread.submit(runner.close)

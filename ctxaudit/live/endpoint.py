@@ -14,8 +14,8 @@ from ctxaudit.formats.dialects.detect import read_url
 from ctxaudit.formats.features import Feature, features_of
 from ctxaudit.formats.restrictions import restrictions_on
 from ctxaudit.live.addresses import OLLAMA_PORT, is_local, parse_url
-from ctxaudit.live.choice import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, EndpointChoice
 from ctxaudit.live.http_apis import BEARER, HTTP_APIS, HttpApi
+from ctxaudit.live.run_options import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, EndpointChoice
 from ctxaudit.live.vendors import BEARER_VARIABLE, OLLAMA, VENDORS, Vendor
 from ctxaudit.settings import Settings
 from ctxaudit.settings.endpoints import Api, EndpointSettings

@@ -13,13 +13,12 @@ from ctxaudit.live.blindtest.design import Design
 from ctxaudit.live.blindtest.result import Blindtest
 from ctxaudit.live.blindtest.run import Experiment
 from ctxaudit.live.blindtest.tasks import OwnFact, Task
-from ctxaudit.live.choice import EndpointChoice
 from ctxaudit.live.probe.result import Probe
 from ctxaudit.live.probe.run import Prober
 from ctxaudit.live.replay.compare import DEFAULT_RUNS as REPLAY_RUNS
 from ctxaudit.live.replay.result import ReplayReport
 from ctxaudit.live.replay.run import Replayer
-from ctxaudit.live.run_options import RunOptions
+from ctxaudit.live.run_options import EndpointChoice, RunOptions
 from ctxaudit.live.spending import DEFAULT_DOLLARS, SpendingLimit
 from ctxaudit.settings import Settings
 from ctxaudit.settings.endpoints import Api
@@ -56,17 +55,12 @@ def blindtest(
     options, settings = _options_and_settings(keywords)
     request = None if given is None else label(given, call=call, settings=settings).call
     design = Design(task, tuple(OwnFact(*own) for own in facts), tuple(sorted(set(depths))), trials, seed, max_output)
-    session = options.session(settings, request, design, tuple(lengths), tools=True)
-    with options.saving(session):
-        return Experiment(session, design, request, lengths).run()
+    return Experiment(options, settings, design, request, lengths).finish()
 
 
 def probe(*, up_to: int | None = None, **keywords: Unpack[CallOptions]) -> Probe:
     """Find the server's real window, and what it does with a request that exceeds it."""
-    options, settings = _options_and_settings(keywords)
-    session = options.session(settings, None, "probe")
-    with options.saving(session):
-        return Prober(session, up_to).run()
+    return Prober(*_options_and_settings(keywords), up_to).finish()
 
 
 def ablate(
@@ -79,10 +73,7 @@ def ablate(
 ) -> Ablation:
     """Find the parts of a request that its answer depends on."""
     options, settings = _options_and_settings(keywords)
-    request = label(given, call=call, settings=settings).call
-    session = options.session(settings, request, "ablate")
-    with options.saving(session):
-        return Ablator(session, request, expect, runs).run()
+    return Ablator(options, settings, label(given, call=call, settings=settings).call, expect, runs).finish()
 
 
 def replay(
@@ -102,4 +93,4 @@ def _options_and_settings(keywords: CallOptions) -> tuple[RunOptions, Settings]:
     rest: Any = dict(keywords)
     choice = EndpointChoice(**{name: rest.pop(name, None) for name in EndpointChoice._fields})
     limit, run = SpendingLimit(rest.pop("max_cost", DEFAULT_DOLLARS)), rest.pop("run", None)
-    return RunOptions(choice, limit, run and Path(run), lambda _: None), resolved(rest | {"model": choice.model})
+    return RunOptions(choice, limit, run and Path(run)), resolved(rest | {"model": choice.model})

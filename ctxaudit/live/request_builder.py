@@ -40,19 +40,19 @@ class RequestBuilder:
     """Builds, changes and counts requests for one endpoint."""
 
     def __init__(self, endpoint: Endpoint, settings: Settings) -> None:
-        self.endpoint = endpoint
-        self.settings = settings
+        self._endpoint = endpoint
+        self._settings = settings
         self.notes: list[str] = []
         """Sentences for the report on how the sent request differs from the user's."""
         self._dialect = dialect(endpoint.api)
         self._builder = CallBuilder(settings)
 
     def read(self, body: Object) -> Call:
-        envelope = Envelope(Location(IN_MEMORY), model=self.endpoint.model, provider=self.endpoint.provider)
-        return self._builder.build(LogRecord(body, envelope, self.endpoint.api))
+        envelope = Envelope(Location(IN_MEMORY), model=self._endpoint.model, provider=self._endpoint.provider)
+        return self._builder.build(LogRecord(body, envelope, self._endpoint.api))
 
     def count(self, call: Call) -> Count:
-        return count(call, self.settings)
+        return count(call, self._settings)
 
     def edit(self, call: Call, edits: Iterable[Edit]) -> Call:
         return self.read(edited(call, edits))
@@ -89,9 +89,9 @@ class RequestBuilder:
             speaker = Role.USER if role is Role.TOOL else role
             for is_result, run in groupby(blocks, key=lambda block: isinstance(block, ToolResult)):
                 turns.append((Role.TOOL if is_result else speaker, list(run)))
-        if call.api not in ("prompt", self.endpoint.api):
+        if call.api not in ("prompt", self._endpoint.api):
             media = " and attached files" if any(isinstance(block, Media) for block in call.blocks()) else ""
-            self.notes.append(f"Rewritten from {call.api} to {self.endpoint.api}, without its options{media}.")
+            self.notes.append(f"Rewritten from {call.api} to {self._endpoint.api}, without its options{media}.")
         return self.build(turns, [tool for tool in call.tools if not tool.builtin])
 
     def cached(self, call: Call) -> Call:

@@ -1,27 +1,32 @@
 """Sending a run's calls in an order that suits the prompt cache, within the spending limit, and saving the answers."""
 
 import asyncio
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import httpx
 
-from ctxaudit.context import Usage
+from ctxaudit.context import Call, Usage
+from ctxaudit.context.wording import plural
 from ctxaudit.count.models import model_facts
 from ctxaudit.formats.dialects.detect import read_url
 from ctxaudit.live.answer import Answer, Ask
 from ctxaudit.live.blocking import wait_for
 from ctxaudit.live.client import Client
-from ctxaudit.live.endpoint import Endpoint
+from ctxaudit.live.endpoint import Endpoint, resolve
 from ctxaudit.live.http import connect
-from ctxaudit.live.journal import Journal, digest
+from ctxaudit.live.journal import Journal, digest, scratch_path
 from ctxaudit.live.request_builder import RequestBuilder
-from ctxaudit.live.spending import Bill, Estimate, SpendingLimit, billed, total
+from ctxaudit.live.run_options import RunOptions
+from ctxaudit.live.spending import Bill, Estimate, billed, total
 from ctxaudit.settings import Settings
 
 # Requests often allow a hundred times the output that they get. What is really spent is checked before each call.
 _LIKELY_OUTPUT = 512
 
+T = TypeVar("T")
 Group = Sequence[Ask]
 """Requests that share a prefix. The first is sent alone, so that the rest find that prefix in the cache."""
 
@@ -49,16 +54,21 @@ class RunSummary(NamedTuple):
 
 
 class Session:
-    def __init__(self, endpoint: Endpoint, settings: Settings, journal: Journal, limit: SpendingLimit) -> None:
-        self.journal = journal
+    """One run of a command. `call` and `identity` tell its saved answers from those of other runs at the endpoint."""
+
+    def __init__(
+        self, options: RunOptions, settings: Settings, call: Call | None, *identity: object, tools: bool = False
+    ) -> None:
+        endpoint = resolve(options.choice, settings, call, tools=tools)
+        self.journal = Journal(options.run or scratch_path(endpoint.to_dict(), call and call.body, repr(identity)))
         self.notes: list[str] = []
         self.on_answer: Callable[[], None] = lambda: None
-        self.failures = 0
-        self._settings, self._limit = settings, limit
+        self._settings, self._options = settings, options
+        self._has_failures = False
         self._clients: dict[Endpoint, Client] = {}
         self._spent = Bill()
         self._reports_cache = False
-        self._unused = set(journal.answers)
+        self._not_yet_reused = set(self.journal.answers)
         self._resumed = 0
         self.use(endpoint)
 
@@ -68,13 +78,28 @@ class Session:
         self.builder = RequestBuilder(endpoint, self._settings)
         self.builder.notes = self.notes
         self.model = model_facts(endpoint.model, endpoint.provider, self._settings)
-        self._listed = model_facts(endpoint.model, read_url(str(endpoint.base_url)).provider, Settings())
+        self._list_prices = model_facts(endpoint.model, read_url(str(endpoint.base_url)).provider, Settings())
         self._client = self._clients.setdefault(endpoint, Client(endpoint))
 
     @property
     def run(self) -> RunSummary:
         notes = dict.fromkeys([*self.notes, *(note for client in self._clients.values() for note in client.notes)])
         return RunSummary(self.endpoint, self._spent, self._reports_cache, self._resumed, list(notes))
+
+    @contextmanager
+    def saving(self) -> Iterator[None]:
+        """Report saved answers before and after the run, and delete the file of an unnamed run that completed."""
+        journal, tell, is_complete = self.journal, self._options.tell, False
+        if journal.answers:
+            tell(f"resuming with {plural(len(journal.answers), 'saved answer')} from {journal.path}")
+        try:
+            yield
+            is_complete = not self._has_failures
+        finally:
+            if journal.answers and not is_complete:
+                tell(f"{plural(len(journal.answers), 'answer')} saved; the same command carries on from there")
+            elif not self._options.run and journal.path.is_file():
+                journal.path.unlink()
 
     def estimate(self, groups: Sequence[Group], *, adapts: bool = False) -> Estimate:
         """Return the expected cost of the calls that have no saved answer."""
@@ -87,19 +112,12 @@ class Session:
 
     def allow(self, planned: Bill) -> None:
         """Raise an error unless the planned calls are within the limit or the user accepts them."""
-        self._limit.check(self._spent, planned, self._listed)
+        self._options.limit.check(self._spent, planned, self._list_prices)
 
     def ask(self, groups: Sequence[Group]) -> list[list[Answer]]:
         self.allow(self.estimate(groups).bill)
         self.journal.open()
-        try:
-            return wait_for(self._ask_groups(groups))
-        except ExceptionGroup as errors:
-            # Concurrent calls fail for the same reason, so the first error stands for all.
-            first: BaseException = errors
-            while isinstance(first, BaseExceptionGroup):
-                first = first.exceptions[0]
-            raise first from None
+        return wait_for(self._ask_groups(groups))
 
     def ask_one(self, ask: Ask) -> Answer:
         return self.ask([[ask]])[0][0]
@@ -110,33 +128,30 @@ class Session:
         async def ask_group(group: Group) -> list[Answer]:
             async with open_groups:
                 first = [await ask_in_turn(ask) for ask in group[:1]]
-                async with asyncio.TaskGroup() as calls:
-                    rest = [calls.create_task(ask_in_turn(ask)) for ask in group[1:]]
-            return first + [task.result() for task in rest]
+                return first + await _gathered(map(ask_in_turn, group[1:]))
 
         async def ask_in_turn(ask: Ask) -> Answer:
             async with open_calls:
                 return await self._answer(http, ask)
 
-        async with connect(self.endpoint) as http, asyncio.TaskGroup() as tasks:
-            started = [tasks.create_task(ask_group(group)) for group in groups]
-        return [task.result() for task in started]
+        async with connect(self.endpoint) as http:
+            return await _gathered(map(ask_group, groups))
 
     async def _answer(self, http: httpx.AsyncClient, ask: Ask) -> Answer:
         key = self._key(ask)
         if key in self.journal.answers:
-            self._resumed += key in self._unused
-            self._unused.discard(key)
+            self._resumed += key in self._not_yet_reused
+            self._not_yet_reused.discard(key)
             return self.journal.answers[key]
         # Thinking can cost more than was estimated, so the limit is checked again before each call.
-        self._limit.check(self._spent, Bill(), self._listed, may_ask=False)
+        self._options.limit.check(self._spent, Bill(), self._list_prices, may_ask=False)
         answer = await self._client.ask(http, ask)
         usage, served = answer.usage, answer.status not in ("failed", "too-long")
         bill = billed(usage._replace(input=usage.input or (ask.tokens if served else 0)), self.model)
         self._spent = total([self._spent, bill])
         self._reports_cache |= usage.cache_read is not None
         if answer.status == "failed":
-            self.failures += 1
+            self._has_failures = True
         else:
             self.journal.add(key, answer)
         self.on_answer()
@@ -145,3 +160,31 @@ class Session:
     def _key(self, ask: Ask) -> str:
         endpoint = self.endpoint
         return digest(str(endpoint.base_url), endpoint.api, endpoint.model, ask.body, ask.room, ask.repeat)
+
+
+class LiveJob(ABC, Generic[T]):
+    """A command that calls a model. Creating one sends nothing, so that it can be priced before it is run."""
+
+    session: Session
+
+    @property
+    @abstractmethod
+    def estimate(self) -> Estimate: ...
+
+    @abstractmethod
+    def run(self) -> T: ...
+
+    def finish(self) -> T:
+        """Run the job, and keep its answers only if it stops early."""
+        with self.session.saving():
+            return self.run()
+
+
+async def _gathered(calls: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+    """Run calls concurrently. They fail for the same reason, so the first error cancels the rest and stands for all."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = list(map(group.create_task, calls))
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
+    return [task.result() for task in tasks]

@@ -6,11 +6,11 @@ from ctxaudit.audit.result import Label
 from ctxaudit.context import Call, CtxauditError
 from ctxaudit.formats.dialects import dialect
 from ctxaudit.live.blocking import wait_for
-from ctxaudit.live.choice import EndpointChoice
 from ctxaudit.live.endpoint import Endpoint, resolve
 from ctxaudit.live.http import RejectedError, TransientError, connect, post
 from ctxaudit.live.http_apis import HTTP_APIS
 from ctxaudit.live.request_builder import RequestBuilder
+from ctxaudit.live.run_options import EndpointChoice
 from ctxaudit.settings import Settings
 
 

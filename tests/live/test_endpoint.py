@@ -4,9 +4,9 @@ import pytest
 
 import ctxaudit
 from ctxaudit import CtxauditError, InputError, Settings, load_settings
-from ctxaudit.live.choice import EndpointChoice
 from ctxaudit.live.endpoint import resolve
 from ctxaudit.live.http import connect
+from ctxaudit.live.run_options import EndpointChoice
 from ctxaudit.settings.endpoints import EndpointSettings
 from tests.helpers import chat, run, saved, user
 from tests.live.server import Raw, Server

@@ -10,9 +10,7 @@ from pydantic import TypeAdapter
 
 from ctxaudit import Settings
 from ctxaudit.live.answer import Answer, is_too_long
-from ctxaudit.live.choice import EndpointChoice
-from ctxaudit.live.endpoint import resolve
-from ctxaudit.live.journal import Journal
+from ctxaudit.live.run_options import EndpointChoice, RunOptions
 from ctxaudit.live.session import Ask, Session
 from ctxaudit.live.spending import SpendingLimit
 from tests.helpers import FIXTURES, run, saved
@@ -108,11 +106,8 @@ def test_anthropic_is_told_to_cache_the_shared_context(server, report):
 def test_recorded_replies(server, tmp_path, name, api, status, figure):
     recorded = json.loads((FIXTURES / "endpoints" / f"{name}.json").read_text())
     server.script.append(Raw(recorded["response"]["status"], recorded["response"]["body"]))
-    settings = Settings(model="m")
-    endpoint = resolve(EndpointChoice(base_url=server.url, api=api), settings)
-    answer = Session(endpoint, settings, Journal(tmp_path / "run"), SpendingLimit()).ask_one(
-        Ask(recorded["request"]["body"], 1)
-    )
+    options = RunOptions(EndpointChoice(base_url=server.url, api=api), SpendingLimit(), tmp_path / "run")
+    answer = Session(options, Settings(model="m"), None).ask_one(Ask(recorded["request"]["body"], 1))
     assert (answer.status, answer.stated_limit or answer.usage.input) == (status, figure)
     assert recorded["request"]["url"].endswith(server.requests[0].path)
 

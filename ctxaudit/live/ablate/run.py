@@ -8,20 +8,26 @@ from ctxaudit.live.ablate.parts import PromptPart, parts_of, removal
 from ctxaudit.live.ablate.result import Ablation, RemovalResult, SectionResult
 from ctxaudit.live.ablate.sameness import ReferenceAnswers
 from ctxaudit.live.answer import Answer, Ask
-from ctxaudit.live.session import Session
+from ctxaudit.live.run_options import RunOptions
+from ctxaudit.live.session import LiveJob, Session
 from ctxaudit.live.spending import Estimate
-from ctxaudit.live.stats import Proportion, is_lower, tally
+from ctxaudit.live.stats import is_lower, tally
 from ctxaudit.live.truncation import was_truncated, witness_for
+from ctxaudit.settings import Settings
 
 DEFAULT_RUNS = 3
 _DEFAULT_ROOM = 512
 _STEADY = 0.5
+"""The whole request must give its answer more often than this, or no part is tested."""
 _LIKELY_NEEDED = 3
 
+_Results = dict[PromptPart, RemovalResult]
 
-class Ablator:
-    def __init__(self, session: Session, request: Call, expect: str | None, runs: int) -> None:
-        self._session, self._expect, self._runs = session, expect, runs
+
+class Ablator(LiveJob[Ablation]):
+    def __init__(self, options: RunOptions, settings: Settings, request: Call, expect: str | None, runs: int) -> None:
+        session = self.session = Session(options, settings, request, "ablate")
+        self._expect, self._runs = expect, runs
         self._source = request.envelope.origin.file
         self._call = session.builder.adopt(request)
         self._room = request.options.max_output or _DEFAULT_ROOM
@@ -33,7 +39,6 @@ class Ablator:
         self._sections = {
             section: some for section in Section if (some := [part for part in self._parts if part.section is section])
         }
-        self._question = _question(self._call)
         # An answer that the request's own output limit cut is usable, since its sender gets the same.
         self._usable = {"ok", "cut"} if request.options.max_output else {"ok"}
 
@@ -42,47 +47,41 @@ class Ablator:
         """The cost of a search for a few needed parts, if every call were as long as the whole request."""
         parts = len(self._parts)
         removals = len(self._sections) + min(2 * parts, 2 * _LIKELY_NEEDED * math.ceil(math.log2(parts + 1)))
-        return self._session.estimate([self._asks([], self._runs)] * (2 + removals), adapts=True)
+        return self.session.estimate([self._asks([], self._runs)] * (2 + removals), adapts=True)
 
     def run(self) -> Ablation:
-        self._session.allow(self.estimate.bill)
+        self.session.allow(self.estimate.bill)
         answers = self._baseline_answers()
-        reference = ReferenceAnswers(answers, self._question, self._expect)
-        # Each answer is compared with the others only. It would always match a reference that included it.
-        others = ([*answers[:index], *answers[index + 1 :]] for index in range(len(answers)))
-        baseline = tally(
-            ReferenceAnswers(rest, self._question, self._expect).holds(one)
-            for one, rest in zip(answers, others, strict=True)
-        )
+        reference = ReferenceAnswers(answers, _question(self._call), self._expect)
         sections: list[SectionResult] = []
-        found: dict[PromptPart, RemovalResult] = {}
-        if baseline.rate > _STEADY:
+        found: _Results = {}
+        if reference.baseline.rate > _STEADY:
             for section, parts in self._sections.items():
                 tokens = sum(part.tokens for part in parts)
-                sections.append(SectionResult(section, tokens, self._without(parts, reference, baseline)))
+                sections.append(SectionResult(section, tokens, self._without(parts, reference)))
             for result in sorted(sections, key=lambda result: (result.removal.need != "not-needed", -result.tokens)):
-                self._search(self._sections[result.section], found, reference, baseline)
+                self._search(self._sections[result.section], found, reference)
             if self._is_cut():
-                self._session.notes.append(
+                self.session.notes.append(
                     "The server seems to cut this request, so a part may be unneeded only as the model never sees it."
                 )
         shown = next((answer for answer in answers if reference.holds(answer)), answers[0])
-        smallest, count = self._reduced(_unneeded(found)), self._session.builder.count
+        smallest, count = self._reduced(_unneeded(found)), self.session.builder.count
         return Ablation(
             source=self._source,
             test=reference.test,
             answer=" ".join(filter(None, [shown.text, *shown.calls])),
-            baseline=baseline,
+            baseline=reference.baseline,
             sections=sections,
             parts=[(part, found[part]) for part in self._parts if part in found],
             tokens=count(self._call).total,
             smallest=smallest.body,
             smallest_tokens=count(smallest).total,
-            run=self._session.run,
+            run=self.session.run,
         )
 
     def _baseline_answers(self) -> list[Answer]:
-        session, asks = self._session, self._asks([], 2 * self._runs)
+        session, asks = self.session, self._asks([], 2 * self._runs)
         first = session.ask_one(asks[0])
         if first.status == "too-long":
             raise CtxauditError(f"the server refuses the request as too long: {first.text}")
@@ -96,45 +95,39 @@ class Ablator:
         return usable
 
     def _is_cut(self) -> bool:
-        session, whole = self._session, self._asks([], 1)[0]
+        session, whole = self.session, self._asks([], 1)[0]
         if not (witness := witness_for(session.builder, whole)):
             return False
         first, shorter = session.ask_one(whole), session.ask_one(witness.shorter)
         fewest = min(answer.usage.input or 0 for answer in session.journal.answers.values())
         return was_truncated(first, witness.least(first, shorter, fewest))
 
-    def _search(
-        self,
-        group: Sequence[PromptPart],
-        found: dict[PromptPart, RemovalResult],
-        reference: ReferenceAnswers,
-        baseline: Proportion,
-    ) -> None:
+    def _search(self, group: Sequence[PromptPart], found: _Results, reference: ReferenceAnswers) -> None:
         """Bisect a group. Unneeded parts stay out, so the smallest request is tried and one of two copies stays."""
-        result = self._without([*_unneeded(found), *group], reference, baseline)
+        result = self._without([*_unneeded(found), *group], reference)
         if result.need == "not-needed" or len(group) == 1:
             found |= dict.fromkeys(group, result)
         else:
-            self._search(group[: len(group) // 2], found, reference, baseline)
-            self._search(group[len(group) // 2 :], found, reference, baseline)
+            self._search(group[: len(group) // 2], found, reference)
+            self._search(group[len(group) // 2 :], found, reference)
 
-    def _without(self, parts: Sequence[PromptPart], reference: ReferenceAnswers, baseline: Proportion) -> RemovalResult:
+    def _without(self, parts: Sequence[PromptPart], reference: ReferenceAnswers) -> RemovalResult:
         """Test the request without some parts. An unclear result gets twice the runs."""
         for runs in (self._runs, 2 * self._runs):
-            answers = self._session.ask([self._asks(parts, runs)])[0]
+            answers = self.session.ask([self._asks(parts, runs)])[0]
             held = tally(reference.holds(a) for a in answers if a.status in self._usable or reference.holds(a))
-            if held.trials and held.rate >= baseline.rate:
+            if held.trials and held.rate >= reference.baseline.rate:
                 return RemovalResult("not-needed", held)
-            if held.trials and is_lower(held, baseline):
+            if held.trials and is_lower(held, reference.baseline):
                 return RemovalResult("needed", held)
         return RemovalResult("unclear", held)
 
     def _reduced(self, parts: Sequence[PromptPart]) -> Call:
-        return self._session.builder.edit(self._call, removal(self._parts, parts))
+        return self.session.builder.edit(self._call, removal(self._parts, parts))
 
     def _asks(self, without: Sequence[PromptPart], runs: int) -> list[Ask]:
         call = self._reduced(without)
-        tokens = self._session.builder.count(call).total
+        tokens = self.session.builder.count(call).total
         return [Ask(call.body, tokens, tokens, repeat, self._room) for repeat in range(runs)]
 
 
@@ -148,5 +141,5 @@ def _question(call: Call) -> str:
     return " ".join(texts)
 
 
-def _unneeded(found: dict[PromptPart, RemovalResult]) -> list[PromptPart]:
+def _unneeded(found: _Results) -> list[PromptPart]:
     return [part for part, result in found.items() if result.need == "not-needed"]

@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Literal
 
 from ctxaudit.context.phrases import mentions
 from ctxaudit.live.answer import Answer
 from ctxaudit.live.matching import SMALL_WORDS
+from ctxaudit.live.stats import Proportion, tally
 
 Test = Literal["expect", "tool-call", "wording"]
 
@@ -22,7 +24,7 @@ class ReferenceAnswers:
     """What the answers to the whole request have in common. A new answer may differ wherever they differ."""
 
     def __init__(self, answers: Sequence[Answer], question: str, expect: str | None) -> None:
-        self._expect = expect
+        self._answers, self._question, self._expect = answers, question, expect
         self._calls = Counter(answer.calls for answer in answers).most_common(1)[0][0]
         self.test: Test = "expect" if expect else "tool-call" if self._calls else "wording"
         # Where the arguments vary from run to run, only the tools' names have to stay.
@@ -30,6 +32,15 @@ class ReferenceAnswers:
         self._names = _names(self._calls) if calls_vary else None
         steady = set.intersection(*(_terms(answer.text) for answer in answers))
         self._terms = steady - (_terms(question) - _DECISIVE) or steady
+
+    @cached_property
+    def baseline(self) -> Proportion:
+        """How often an answer agrees with the others. It would always match a reference that included it."""
+        answers = self._answers
+        return tally(
+            ReferenceAnswers([*answers[:index], *answers[index + 1 :]], self._question, self._expect).holds(answer)
+            for index, answer in enumerate(answers)
+        )
 
     def holds(self, answer: Answer) -> bool:
         if self._expect:

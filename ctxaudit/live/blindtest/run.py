@@ -8,26 +8,28 @@ from ctxaudit.live.blindtest.design import Design, Scene, Stage
 from ctxaudit.live.blindtest.plan import Planner
 from ctxaudit.live.blindtest.result import Blindtest
 from ctxaudit.live.blindtest.scoring import AnsweredTrial, scored
-from ctxaudit.live.session import Group, Session
+from ctxaudit.live.run_options import RunOptions
+from ctxaudit.live.session import Group, LiveJob, Session
 from ctxaudit.live.spending import Estimate
 from ctxaudit.live.truncation import Witness, was_truncated, witness_for
+from ctxaudit.settings import Settings
 
 LOCAL_LENGTH, HOSTED_LENGTH = 1000, 8000
 _SURELY_OVER = 1.15
 
 
-class Experiment:
-    """One blind test. It is planned when it is created, so that it can be priced before it is run."""
-
-    def __init__(self, session: Session, design: Design, request: Call | None, lengths: Sequence[int] = ()) -> None:
+class Experiment(LiveJob[Blindtest]):
+    def __init__(
+        self, options: RunOptions, settings: Settings, design: Design, request: Call | None, lengths: Sequence[int]
+    ) -> None:
+        session = self.session = Session(options, settings, request, design, tuple(lengths), tools=True)
         if request and lengths:
             raise CtxauditError("a length is for a made-up context; a request has its own")
         lengths = lengths or [LOCAL_LENGTH if session.endpoint.is_local else HOSTED_LENGTH]
-        self._session, self._design = session, design
+        self._design = design
         self._source = request.envelope.origin.file if request else None
         planner = Planner(design, session.builder, request and session.builder.adopt(request))
         self._stages = [planner.stage(None)] if request else [planner.stage(length) for length in sorted(set(lengths))]
-        settings = session.builder.settings
         own = settings.models.get(session.endpoint.model)
         # A shipped window may be wrong for this server. The user's own is taken as true, whatever the counts say.
         self._window = settings.window or (own.window if own else None)
@@ -39,10 +41,10 @@ class Experiment:
         groups: list[Group] = [[trial.ask] for trial in self._alone]
         groups += [[witness.shorter] for witness in self._witnesses if witness]
         groups += [_asks(scene) for stage in self._stages for scene in stage.scenes]
-        return self._session.estimate(groups)
+        return self.session.estimate(groups)
 
     def run(self) -> Blindtest:
-        session = self._session
+        session = self.session
         session.allow(self.estimate.bill)
         answers = [group[0] for group in session.ask([[trial.ask] for trial in self._alone])]
         answered = [
@@ -55,7 +57,7 @@ class Experiment:
 
     def _run_stage(self, stage: Stage, witness: Witness | None, short_count: int) -> Iterator[AnsweredTrial]:
         """Run the trials of one length. If the first call shows that the context is cut, the rest are not sent."""
-        session, scenes = self._session, _longest_first(stage)
+        session, scenes = self.session, _longest_first(stage)
         shorter = session.ask_one(witness.shorter) if witness else None
         first = session.ask_one(scenes[0].trials[0].ask)
         least = witness.least(first, shorter, short_count) if witness and shorter else 0

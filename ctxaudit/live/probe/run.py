@@ -8,8 +8,10 @@ from ctxaudit.context.phrases import mentions
 from ctxaudit.live.answer import Answer, Ask
 from ctxaudit.live.probe.prompts import NAMES, ROOM, SHAPES, Place, Shape, prompt
 from ctxaudit.live.probe.result import Basis, Behaviour, Bounds, Fate, OverflowTrial, Probe
-from ctxaudit.live.session import Session
+from ctxaudit.live.run_options import RunOptions
+from ctxaudit.live.session import LiveJob, Session
 from ctxaudit.live.spending import Estimate
+from ctxaudit.settings import Settings
 
 DEFAULT_UP_TO, MOST_UP_TO = 300_000, 12_000_000
 _CALIBRATION_TOKENS = 100
@@ -38,11 +40,11 @@ class _Sent(NamedTuple):
         return self.behaviour == "none-found"
 
 
-class Prober:
-    def __init__(self, session: Session, up_to: int | None = None) -> None:
-        self._session = session
-        facts = session.model
-        self._documented = session.builder.settings.window or (facts and (facts.input_limit or facts.window)) or 0
+class Prober(LiveJob[Probe]):
+    def __init__(self, options: RunOptions, settings: Settings, up_to: int | None) -> None:
+        self.session = Session(options, settings, None, "probe")
+        facts = self.session.model
+        self._documented = settings.window or (facts and (facts.input_limit or facts.window)) or 0
         self._up_to = min(up_to or round(self._documented * _JUST_OVER) or DEFAULT_UP_TO, MOST_UP_TO)
         self._base, self._slope, self._accepted = 0, 1.0, 0
         self._is_counted = True
@@ -54,7 +56,7 @@ class Prober:
         for shape in SHAPES:
             asks += [self._sized(shape, tokens) for tokens in self._sizes(shape)]
             asks += [self._sized(shape, tokens, "head") for tokens in (_CALIBRATION_TOKENS, self._up_to)]
-        return self._session.estimate([[ask] for ask in asks], adapts=True)
+        return self.session.estimate([[ask] for ask in asks], adapts=True)
 
     def run(self) -> Probe:
         self._calibrate()
@@ -65,7 +67,7 @@ class Prober:
             found = [OverflowTrial(shape, "none-found", self._up_to) for shape in SHAPES]
         else:
             raise CtxauditError("the server refuses nothing and reports no counts, and the model repeats no name")
-        return Probe(window, self._accepted, found, self._session.run)
+        return Probe(window, self._accepted, found, self.session.run)
 
     def _sizes(self, shape: Shape) -> list[int]:
         """Return the sizes to try, in rising order.
@@ -119,7 +121,7 @@ class Prober:
         if over.behaviour == "truncates":
             # A cut of a few tokens goes unnoticed, so the window may be a little below the size that seemed to fit.
             return _rounded(max(kept, round(low * _INTACT_SHARE)), high, "counts")
-        self._session.notes.append(f"The refusal: {over.answer.text or 'no reason given'}")
+        self.session.notes.append(f"The refusal: {over.answer.text or 'no reason given'}")
         # Some servers count the room for output against the window.
         return _rounded(low, high + ROOM, "refusals")
 
@@ -137,8 +139,8 @@ class Prober:
         # A slight cut takes only the very middle, where a model that overlooks the middle misses a wide part.
         if is_sharp and (place != "middle" or self._recalls(shape, round(high * _JUST_OVER), place, _OFF_CENTRE)):
             return _rounded(round(low * _INTACT_SHARE), high, "words")
-        if _FORGETFUL not in self._session.notes:
-            self._session.notes.append(_FORGETFUL)
+        if _FORGETFUL not in self.session.notes:
+            self.session.notes.append(_FORGETFUL)
         return None
 
     def _first_loss(self, shape: Shape) -> int | None:
@@ -205,15 +207,15 @@ class Prober:
     ) -> Ask:
         """Return a request of `tokens` by the server's count. A short one was answered, so only its size can fail."""
         filler = max(0, round((tokens - self._base) / self._slope))
-        ask = prompt(self._session.builder, shape, filler, place, blank, middle)
+        ask = prompt(self.session.builder, shape, filler, place, blank, middle)
         return ask._replace(tests_size=tokens > self._short)
 
     @property
     def _calibration(self) -> list[Ask]:
-        return [prompt(self._session.builder, "one-message", filler, "middle") for filler in (0, _CALIBRATION_TOKENS)]
+        return [prompt(self.session.builder, "one-message", filler, "middle") for filler in (0, _CALIBRATION_TOKENS)]
 
     def _answered(self, ask: Ask) -> Answer:
-        answer = self._session.ask_one(ask)
+        answer = self.session.ask_one(ask)
         if answer.status == "failed" and not answer.usage.input:
             passed = f", after {self._accepted:,} got through" if self._accepted else ""
             raise CtxauditError(f"a call of about {ask.tokens:,} tokens failed{passed}: {answer.text or 'no text'}")

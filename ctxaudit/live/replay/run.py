@@ -82,7 +82,7 @@ class Replayer:
 
     def _request(self, call: Call) -> _Request:
         endpoint = resolve(self._options.choice, self._settings, call)
-        session = self.session = self.session or self._options.session(self._settings, call, "replay")
+        session = self.session = self.session or Session(self._options, self._settings, call, "replay")
         session.use(endpoint)
         sent = session.builder.adopt(call)
         tokens, room = session.builder.count(sent).total, call.options.max_output or _DEFAULT_ROOM
@@ -121,7 +121,7 @@ class Replayer:
                 gap._replace(fails=True) if gap.cause.startswith("not replayed") else gap for gap in report.not_judged
             ]
             return report
-        with self._options.saving(self.session), progress(self.session):
+        with self.session.saving(), progress(self.session):
             self.session.allow(self.estimate.bill)
             self._send(self._trials, self._runs)
             self._send([trial for trial in self._trials if self._compare(trial).is_unclear], 2 * self._runs)

@@ -2,9 +2,9 @@ from ctxaudit.live.answer import Answer
 from ctxaudit.live.blindtest.design import Design
 from ctxaudit.live.blindtest.plan import Planner
 from ctxaudit.live.blindtest.scoring import AnsweredTrial, scored
-from ctxaudit.live.choice import EndpointChoice
 from ctxaudit.live.endpoint import resolve
 from ctxaudit.live.request_builder import RequestBuilder
+from ctxaudit.live.run_options import EndpointChoice
 from ctxaudit.live.session import RunSummary
 from ctxaudit.live.spending import Bill
 from ctxaudit.settings import Settings
