@@ -1,6 +1,6 @@
 """Anthropic Messages, direct or through Bedrock and Vertex."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from ctxaudit.context import (
@@ -20,11 +20,11 @@ from ctxaudit.context.values import Object, as_count, as_list, as_object, as_str
 from ctxaudit.formats.dialects import dialect
 from ctxaudit.formats.dialects.base import Dialect, without
 from ctxaudit.formats.dialects.definitions import read_format, write_function
-from ctxaudit.formats.dialects.parts import read_content, system_prompt, with_text
+from ctxaudit.formats.dialects.parts import read_content
 from ctxaudit.formats.dialects.shape import shape
 from ctxaudit.formats.dialects.shared_options import read_claude_options, read_thinking, read_tool_choice
 from ctxaudit.formats.dialects.shared_shapes import MESSAGE, OPTIONS, PART
-from ctxaudit.formats.dialects.usage import read_usage
+from ctxaudit.formats.dialects.usage import reply_of
 
 _MOST_BREAKPOINTS = 4
 
@@ -39,6 +39,7 @@ class Anthropic(Dialect):
         resumption=shape().by_type({"enabled": "token", "disabled": ""}),
         thread=shape().by_type({"create": "", "continue": "previous_message_id"}),
     )
+    system_key = "system"
     preamble_keys = ("tools", "system", "output_config", "output_format")
     previous_path = ("thread", "previous_message_id")
     forbid_calls: ClassVar[Object] = {"tool_choice": {"type": "none"}}
@@ -47,9 +48,6 @@ class Anthropic(Dialect):
     def output_schema(self, body: Object) -> OutputSchema | None:
         path = ("output_format",) if "output_format" in body else ("output_config", "format")
         return read_format(dig(body, *path), path)
-
-    def leading(self, body: Object) -> Iterable[Message]:
-        return system_prompt(body, "system")
 
     def message(self, item: Any, path: JsonPath) -> Message:
         return dialect("openai-chat").message(item, path)
@@ -70,13 +68,7 @@ class Anthropic(Dialect):
         return options
 
     def reply(self, response: Object) -> Reply:
-        return Reply(
-            read_content(response.get("content"), ()),
-            read_usage(response.get("usage"), response),
-            as_str(response.get("id")),
-            as_str(response.get("model")),
-            as_str(response.get("stop_reason")),
-        )
+        return reply_of(response, read_content(response.get("content"), ()), response.get("stop_reason"))
 
     def reply_items(self, response: Object) -> list[Any]:
         return [{"role": "assistant", "content": response["content"]}] if response.get("content") else []
@@ -84,14 +76,8 @@ class Anthropic(Dialect):
     def write(self, role: Role, blocks: Sequence[Block]) -> list[Any]:
         return [{"role": "assistant" if role is Role.ASSISTANT else "user", "content": list(map(_part, blocks))}]
 
-    def with_result(self, item: Object, text: str) -> Object:
-        return {**item, "content": with_text(item.get("content"), text)}
-
     def write_tools(self, tools: Sequence[ToolDefinition]) -> list[Object]:
         return [write_function(tool, "input_schema") for tool in tools]
-
-    def write_system(self, text: str) -> Object:
-        return {"system": text}
 
     def with_cache_breakpoint(self, call: Call) -> Object | None:
         if sum(block.cache_breakpoint for block in call.blocks()) >= _MOST_BREAKPOINTS:

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar
 
 from ctxaudit.context import Block, Call, JsonPath, Message, Options, OutputSchema, Reply, Role, ToolDefinition
-from ctxaudit.context.errors import CtxauditError
 from ctxaudit.context.values import Object, as_count, as_list, as_object
 from ctxaudit.formats.dialects.definitions import read_tools
+from ctxaudit.formats.dialects.parts import system_prompt, with_text
 from ctxaudit.formats.dialects.shape import Shape
 
 Turn = tuple[Role, Sequence[Block]]
@@ -31,6 +31,8 @@ class Dialect:
 
     list_key: ClassVar[str] = "messages"
     """The key of the body that holds the message list."""
+    system_key: ClassVar[str | None] = None
+    """The key that holds the system prompt, if that lies outside the message list."""
     shape: ClassVar[Shape | None] = None
     """The fields of a body that are known. None for a framework's messages, whose other fields no model is sent."""
     preamble_keys: ClassVar[tuple[str, ...]] = ("tools",)
@@ -65,7 +67,7 @@ class Dialect:
 
     def leading(self, body: Object) -> Iterable[Message]:
         """Return the messages that come before the message list, such as a separate system prompt."""
-        return ()
+        return system_prompt(body, self.system_key) if self.system_key else ()
 
     def message(self, item: Any, path: JsonPath) -> Message:
         """Read one item of the message list, which lies at `path` in the body."""
@@ -87,11 +89,11 @@ class Dialect:
 
     def write(self, role: Role, blocks: Sequence[Block]) -> list[Any]:
         """Return the items of the message list that hold these blocks."""
-        raise CtxauditError(f"{self.name} messages cannot be edited")
+        raise NotImplementedError
 
     def with_result(self, item: Object, text: str) -> Object:
         """Return a copy of a tool result with other text."""
-        raise CtxauditError(f"{self.name} messages cannot be edited")
+        return {**item, "content": with_text(item.get("content"), text)}
 
     def listed(self, body: Object) -> Object:
         """Return the body with its `trailing` messages moved into the message list, so that others can be added."""
@@ -113,7 +115,7 @@ class Dialect:
 
     def write_system(self, text: str) -> Object | None:
         """Return the top-level fields that hold a system prompt, or None if the prompt goes in the message list."""
-        return None
+        return {self.system_key: text} if self.system_key else None
 
     def replayable(self, recorded: Any) -> Object | None:
         """Return a recorded body without the keys that must not be sent again, or None if it has to be written anew."""
@@ -124,7 +126,7 @@ class Dialect:
         return without(body, *_NOT_REPLAYED, *_CLIENT_ARGUMENTS)
 
     def with_cache_breakpoint(self, call: Call) -> Object | None:
-        """The body with its last message marked for the prompt cache, or None if no mark is needed or allowed."""
+        """Return the body with its last message marked for the prompt cache, or None if it needs or allows no mark."""
         return None
 
     def ready_to_send(self, body: Object, model: str, max_output: int) -> Object:

@@ -23,7 +23,7 @@ from ctxaudit.context.values import Object, as_count, as_object, as_str, as_text
 from ctxaudit.formats.dialects.base import Dialect, without
 from ctxaudit.formats.dialects.definitions import read_schema, read_tool, write_function
 from ctxaudit.formats.dialects.parts import attachment, opaque, role_of, tool_call, unknown
-from ctxaudit.formats.dialects.shape import shape
+from ctxaudit.formats.dialects.shape import camel_case, shape
 from ctxaudit.formats.dialects.shared_options import read_tool_choice
 from ctxaudit.formats.dialects.usage import read_usage
 
@@ -173,8 +173,8 @@ class Gemini(Dialect):
 
 
 def _camel_cased(fields: Any) -> Object:
-    names = {_spellings(name)[1]: name for name in ("generationConfig", "toolConfig", "maxOutputTokens")}
-    return {names.get(key, key): value for key, value in as_object(fields).items()}
+    set_later = ("generation_config", "tool_config", "max_output_tokens")
+    return {camel_case(key) if key in set_later else key: value for key, value in as_object(fields).items()}
 
 
 @cache

@@ -12,7 +12,6 @@ from ctxaudit.formats.dialects.parts import (
     read_content,
     read_part,
     role_of,
-    system_prompt,
     tool_call,
     tool_result,
     with_text,
@@ -48,6 +47,7 @@ _STEP = _CONTENT.by_type(
 
 class GeminiInteractions(Dialect):
     list_key = "input"
+    system_key = "system_instruction"
     shape = shape(
         """model agent agent_config background cache_control cached_content continuation_token environment input_mode
         labels previous_interaction_id response_format response_mime_type response_modalities safety_settings
@@ -72,9 +72,6 @@ class GeminiInteractions(Dialect):
             if schema := wanted if wanted.get("type") in ("object", "array") else wanted.get("schema"):
                 return read_schema(schema, ("response_format",))
         return None
-
-    def leading(self, body: Object) -> Iterable[Message]:
-        return system_prompt(body, "system_instruction")
 
     def message(self, item: Any, path: JsonPath) -> Message:
         step = as_object(item)

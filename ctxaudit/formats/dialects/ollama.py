@@ -7,13 +7,14 @@ from ctxaudit.context import Block, JsonPath, Message, Options, OutputSchema, Re
 from ctxaudit.context.values import Object, as_bool, as_count, as_list, as_object, as_str, decoded, dig
 from ctxaudit.formats.dialects.definitions import read_schema
 from ctxaudit.formats.dialects.openai_chat import CHAT, OpenAIChat
-from ctxaudit.formats.dialects.parts import attachment, system_prompt
+from ctxaudit.formats.dialects.parts import attachment
 from ctxaudit.formats.dialects.shared_shapes import MESSAGE
 from ctxaudit.formats.dialects.usage import read_usage
 
 
 class Ollama(OpenAIChat):
     shape = CHAT.plus("system format think shift raw images", messages=MESSAGE.plus("images"))
+    system_key = "system"
     preamble_keys = ("tools", "format", "system")
     max_output_path = ("options", "num_predict")
     temperature_path = ("options", "temperature")
@@ -21,9 +22,6 @@ class Ollama(OpenAIChat):
 
     def output_schema(self, body: Object) -> OutputSchema | None:
         return read_schema(body["format"], ("format",)) if as_object(body.get("format")) else None
-
-    def leading(self, body: Object) -> Iterable[Message]:
-        return system_prompt(body, "system")
 
     def message(self, item: Any, path: JsonPath) -> Message:
         message = super().message(item, path)
@@ -57,6 +55,9 @@ class Ollama(OpenAIChat):
 
     def write_result(self, result: ToolResult) -> Object:
         return {"role": "tool", "tool_name": result.name, "content": result.text}
+
+    def write_system(self, text: str) -> None:
+        """Leave it in the message list, as only `/api/generate` takes `system`."""
 
     def ready_to_send(self, body: Object, model: str, max_output: int) -> Object:
         """Turn streaming off, as Ollama streams by default."""

@@ -31,7 +31,7 @@ from ctxaudit.context.values import (
 )
 from ctxaudit.formats.dialects.base import Dialect, without
 from ctxaudit.formats.dialects.definitions import read_format, read_tools, write_function
-from ctxaudit.formats.dialects.parts import COMPACTION, read_content, role_of, tool_call, tool_result, with_text
+from ctxaudit.formats.dialects.parts import COMPACTION, read_content, role_of, tool_call, tool_result
 from ctxaudit.formats.dialects.shape import Shape, shape
 from ctxaudit.formats.dialects.shared_options import (
     read_claude_options,
@@ -40,7 +40,7 @@ from ctxaudit.formats.dialects.shared_options import (
     read_tool_choice,
 )
 from ctxaudit.formats.dialects.shared_shapes import MESSAGE, OPTIONS, PART, TOOL
-from ctxaudit.formats.dialects.usage import read_usage
+from ctxaudit.formats.dialects.usage import reply_of
 
 CHAT = OPTIONS.plus(
     """audio modalities prediction response_format function_call web_search_options best_of echo safe_prompt
@@ -119,10 +119,7 @@ class OpenAIChat(Dialect):
     def reply(self, response: Object) -> Reply:
         choice = as_object(dig(response, "choices", 0))
         answer = as_object(choice.get("message")) or {"content": choice.get("text")}
-        blocks = self.message({**answer, "role": "assistant"}, ()).blocks
-        stop_reason = as_str(choice.get("finish_reason"))
-        usage = read_usage(response.get("usage"), response)
-        return Reply(blocks, usage, as_str(response.get("id")), as_str(response.get("model")), stop_reason)
+        return reply_of(response, self.message({**answer, "role": "assistant"}, ()).blocks, choice.get("finish_reason"))
 
     def write(self, role: Role, blocks: Sequence[Block]) -> list[Any]:
         items: list[Object] = [self.write_result(block) for block in blocks if isinstance(block, ToolResult)]
@@ -136,9 +133,6 @@ class OpenAIChat(Dialect):
 
     def write_result(self, result: ToolResult) -> Object:
         return {"role": "tool", "tool_call_id": result.call_id, "content": result.text}
-
-    def with_result(self, item: Object, text: str) -> Object:
-        return {**item, "content": with_text(item.get("content"), text)}
 
     def listed(self, body: Object) -> Object:
         """Turn a plain completion's `prompt` into messages, as a server ignores it beside a message list."""

@@ -20,7 +20,7 @@ from ctxaudit.context import (
 from ctxaudit.context.values import Object, as_bool, as_count, as_list, as_str, dig, first
 from ctxaudit.formats.dialects.base import Dialect
 from ctxaudit.formats.dialects.definitions import read_format, read_tools, write_function
-from ctxaudit.formats.dialects.parts import read_content, system_prompt, with_text
+from ctxaudit.formats.dialects.parts import read_content, with_text
 from ctxaudit.formats.dialects.responses_items import ITEM, output_of, read_item
 from ctxaudit.formats.dialects.shape import shape
 from ctxaudit.formats.dialects.shared_options import (
@@ -29,7 +29,7 @@ from ctxaudit.formats.dialects.shared_options import (
     read_tool_choice,
 )
 from ctxaudit.formats.dialects.shared_shapes import OPTIONS, PART
-from ctxaudit.formats.dialects.usage import read_usage
+from ctxaudit.formats.dialects.usage import reply_of
 from ctxaudit.formats.model_names import read_name
 
 _FIRST_GPT_WITH_INSTRUCTIONS_LAST = (6, 2)
@@ -38,6 +38,7 @@ _FIRST_GPT_WITH_INSTRUCTIONS_LAST = (6, 2)
 
 class OpenAIResponses(Dialect):
     list_key = "input"
+    system_key = "instructions"
     shape = OPTIONS.plus(
         """access_programs background background_options client_metadata conversation image include max_tool_calls
         multi_agent previous_response_id storage_routing truncation""",
@@ -69,9 +70,6 @@ class OpenAIResponses(Dialect):
     def output_schema(self, body: Object) -> OutputSchema | None:
         return read_format(dig(body, "text", "format"), ("text", "format"))
 
-    def leading(self, body: Object) -> Iterable[Message]:
-        return system_prompt(body, "instructions")
-
     def message(self, item: Any, path: JsonPath) -> Message:
         return read_item(item, path)
 
@@ -97,13 +95,8 @@ class OpenAIResponses(Dialect):
         return options
 
     def reply(self, response: Object) -> Reply:
-        return Reply(
-            [block for item in as_list(response.get("output")) for block in self.message(item, ()).blocks],
-            read_usage(response.get("usage"), response),
-            as_str(response.get("id")),
-            as_str(response.get("model")),
-            as_str(dig(response, "incomplete_details", "reason") or response.get("status")),
-        )
+        blocks = [block for item in self.reply_items(response) for block in self.message(item, ()).blocks]
+        return reply_of(response, blocks, dig(response, "incomplete_details", "reason") or response.get("status"))
 
     def reply_items(self, response: Object) -> list[Any]:
         return as_list(response.get("output"))
@@ -120,9 +113,6 @@ class OpenAIResponses(Dialect):
 
     def write_tools(self, tools: Sequence[ToolDefinition]) -> list[Object]:
         return [{"type": "function", **write_function(tool), "strict": False} for tool in tools]
-
-    def write_system(self, text: str) -> Object:
-        return {"instructions": text}
 
     def is_blocked(self, response: Object) -> bool:
         return bool(dig(response, "output", -1, "content", 0, "refusal"))

@@ -79,7 +79,7 @@ def tool_call(name: Any, arguments: Any, call_id: Any, path: JsonPath) -> ToolCa
 def tool_result(
     content: Any, call_id: Any, path: JsonPath, key: str, name: Any = None, *, failed: bool = False
 ) -> list[Block]:
-    """The blocks of a tool result. Its content lies under `key`, and is a string, a list of parts or any value."""
+    """Return the blocks of a tool result. Its content, under `key`, is a string, a list of parts or any value."""
     if isinstance(content, list) and all(as_str(dig(part, "type")) in _RESULT_PARTS for part in content):
         return result_of(read_content(content, (*path, key)), call_id, path, name, failed=failed)
     text = as_text(content)
@@ -210,21 +210,21 @@ def _tool_result(part: Object, path: JsonPath) -> list[Block]:
 
 def _compaction(part: Object, path: JsonPath) -> list[Block]:
     """Read a summary. One without content is a compaction that failed, which the server ignores."""
-    return [Text(as_text(part["content"]), path, name=COMPACTION) if part.get("content") else _nothing(part, path)[0]]
+    return [Text(as_text(part["content"]), path, name=COMPACTION) if part.get("content") else _hidden(part, path)[0]]
 
 
-def _nothing(part: Object, path: JsonPath) -> list[Block]:
+def _hidden(part: Object, path: JsonPath) -> list[Block]:
     """Read a part that the server wants back, but does not show the model."""
     return [opaque(part["type"], None, path)]
 
 
-def _opaque(part: Object, path: JsonPath) -> list[Block]:
+def read_opaque(part: Object, path: JsonPath) -> list[Block]:
     return [opaque(part["type"], part, path)]
 
 
 def _tool_addition(part: Object, path: JsonPath) -> list[Block]:
     definition = as_object(dig(part, "tool", "definition"))
-    return [read_tool(definition, path)] if definition else _opaque(part, path)
+    return [read_tool(definition, path)] if definition else read_opaque(part, path)
 
 
 def _tool_listing(part: Object, path: JsonPath) -> list[Block]:
@@ -248,9 +248,9 @@ _READERS: dict[str | None, Callable[[Object, JsonPath], list[Block]]] = {
     **dict.fromkeys(("document", "document_url", "file", "input_file"), _file("document")),
     **dict.fromkeys(("tool_use", "server_tool_use", "mcp_tool_use"), _tool_use),
     **dict.fromkeys(("tool_result", "mcp_tool_result", *HOSTED_RESULTS.split()), _tool_result),
-    **dict.fromkeys(OPAQUE_PARTS.split(), _opaque),
+    **dict.fromkeys(OPAQUE_PARTS.split(), read_opaque),
     COMPACTION: _compaction,
-    "fallback": _nothing,
+    "fallback": _hidden,
     "tool_addition": _tool_addition,
     "mcp_tool_listing": _tool_listing,
     "search_result": _search_result,

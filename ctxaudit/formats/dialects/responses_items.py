@@ -13,6 +13,7 @@ from ctxaudit.formats.dialects.parts import (
     attachment,
     opaque,
     read_content,
+    read_opaque,
     tool_call,
     tool_result,
     unknown,
@@ -125,10 +126,6 @@ def _agent_message(item: Object, path: JsonPath) -> list[Block]:
     return read_content(item.get("content"), (*path, "content"))
 
 
-def _opaque(item: Object, path: JsonPath) -> list[Block]:
-    return [opaque(item["type"], item, path)]
-
-
 def _generated_image(item: Object, path: JsonPath) -> list[Block]:
     """Read the image as a file, since its base64 would count as a great deal of text."""
     image = attachment(path, data=item.get("result"), modality="image")
@@ -142,7 +139,7 @@ def _reference(item: Object, path: JsonPath) -> list[Block]:
 _READERS: dict[str, tuple[Role, Callable[[Object, JsonPath], list[Block]]]] = {
     **dict.fromkeys(f"{_CALLS} {_VIDEO_CALLS}".split(), (Role.ASSISTANT, _call)),
     **dict.fromkeys(f"{_TEXT_OUTPUTS} {_DATA_OUTPUTS} {_VIDEO_OUTPUTS}".split(), (Role.TOOL, _output)),
-    **dict.fromkeys(f"{_OPAQUE} {COMPACTION}".split(), (Role.ASSISTANT, _opaque)),
+    **dict.fromkeys(f"{_OPAQUE} {COMPACTION}".split(), (Role.ASSISTANT, read_opaque)),
     **dict.fromkeys(("additional_tools", "tool_search_output"), (Role.TOOL, _found_tools)),
     "configuration_update": (Role.TOOL, _configuration),
     "agent_message": (Role.USER, _agent_message),

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ctxaudit.context import Usage
+from ctxaudit.context import Block, Reply, Usage
 from ctxaudit.context.values import Object, as_count, as_list, as_object, as_str, dig, first
 from ctxaudit.formats.dialects.billing import read_modes
 
@@ -50,6 +50,12 @@ _SIDE_PASSES = ("compaction", "advisor_message")
 """The kinds of entry in Anthropic's `iterations` that the other counts leave out."""
 
 
+def reply_of(response: Object, blocks: list[Block], stop_reason: Any) -> Reply:
+    """Return the reply in a response that has `usage`, `id` and `model` at its top level."""
+    usage = read_usage(response.get("usage"), response)
+    return Reply(blocks, usage, as_str(response.get("id")), as_str(response.get("model")), as_str(stop_reason))
+
+
 def read_usage(value: Any, response: Object | None = None) -> Usage:
     """Return the usage, with cached tokens included in the input and reasoning included in the output.
 
@@ -58,7 +64,6 @@ def read_usage(value: Any, response: Object | None = None) -> Usage:
     usage, response = as_object(value), response or {}
     detailed = {**usage, **as_object(first(usage, *_DETAILS))}
     long_written = as_count(first(as_object(first(detailed, *_WRITES_BY_LIFETIME)) or detailed, *_LONG_WRITTEN))
-    modes = read_modes(usage)
     side_passes = [
         (as_str(entry.get("model")), read_usage(entry))
         for entry in as_list(usage.get("iterations"))
@@ -67,7 +72,7 @@ def read_usage(value: Any, response: Object | None = None) -> Usage:
     reason = dig(response, "diagnostics", "cache_miss_reason", "type") or dig(
         response, "prompt_cache_diagnostics", "reason"
     )
-    modes = read_modes(response) if modes is None else modes
+    modes = read_modes(response) if (own := read_modes(usage)) is None else own
     return Usage(*_counts(usage, detailed), long_written, modes, tuple(side_passes) or None, as_str(reason))
 
 
