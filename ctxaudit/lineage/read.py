@@ -15,24 +15,12 @@ from ctxaudit.lineage.provenance import Lineage
 from ctxaudit.lineage.transcripts import calls_in_order
 from ctxaudit.settings import Settings
 
-_HEADER_BYTES = 100
-
 
 def read_lineage(path: str, settings: Settings, on_problem: OnProblem) -> Lineage[Any]:
     """Read a ledger, or a log together with its sub-agents' transcripts."""
-    if _is_ledger_file(Path(path)):
+    if is_ledger(Path(path)):
         return LedgerLineage(read_ledger(path, settings.now), path)
     graph = Graph(calls_in_order(LogReader(settings, on_problem), Log([File(path, named=True)])))
     if not graph.nodes:
         raise InputError(Location(path), "it holds no message content")
     return LogLineage(graph, settings.tools)
-
-
-def _is_ledger_file(path: Path) -> bool:
-    if not path.is_file():  # A pipe can be read only once.
-        return False
-    try:
-        with path.open("rb") as file:
-            return is_ledger(file.read(_HEADER_BYTES))
-    except OSError:
-        return False  # Reading it as a log will say what is wrong.

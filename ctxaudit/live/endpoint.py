@@ -7,6 +7,7 @@ import os
 from typing import NamedTuple
 
 import httpx
+from msgspec.structs import asdict
 
 from ctxaudit.context import Call, CtxauditError
 from ctxaudit.formats.betas import needed_betas
@@ -18,7 +19,7 @@ from ctxaudit.live.http_apis import BEARER, HTTP_APIS, HttpApi
 from ctxaudit.live.run_options import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, EndpointChoice
 from ctxaudit.live.vendors import BEARER_VARIABLE, OLLAMA, VENDORS, Vendor
 from ctxaudit.settings import Settings
-from ctxaudit.settings.endpoints import Api, EndpointSettings
+from ctxaudit.settings.endpoints import Api
 
 _NO_ENDPOINT = (
     "no endpoint is set. For a local Ollama, add --base-url http://localhost:11434 --model NAME. For a vendor, set"
@@ -78,23 +79,24 @@ def resolve(choice: EndpointChoice, settings: Settings, call: Call | None = None
     `call` is the request under test, and the fallback for the model and API. Without one, `tools` says whether the
     requests that ctxaudit writes itself will have tools.
     """
-    named = _named(choice.endpoint, settings)
-    model = choice.model or (named and named.model) or settings.model or (call and call.model)
-    if address := choice.base_url or (named and named.base_url):
-        url = _parsed(address)
+    is_named = choice.endpoint is not None and not choice.base_url
+    choice = _with_named_endpoint(choice, settings)
+    model = choice.model or settings.model or (call and call.model)
+    if choice.base_url:
+        url = _parsed(choice.base_url)
         vendor = _vendor_at(url)
     else:
         url, vendor = _from_environment(model or "")
     if not model:
         raise CtxauditError("name the model to call with --model")
-    if choice.key_env and named and not choice.base_url:
+    if choice.key_env and is_named:
         raise CtxauditError(
             "--key-env needs --base-url, as a settings file may not choose where a key goes;"
             f" to trust this endpoint, set CTXAUDIT_KEYS={url.netloc.decode()}=VARIABLE"
         )
     provider = settings.provider or read_url(str(url)).provider
     features = features_of(call) if call else frozenset([Feature.TOOLS] if tools else [])
-    api = choice.api or (named and named.api) or _api(url, vendor, call, _needs_responses(model, provider, features))
+    api = choice.api or _api(url, vendor, call, _needs_responses(model, provider, features))
     is_ollama = api == "ollama" or vendor is OLLAMA
     variable = _key_variable(url, vendor, choice.key_env)
     key = _key(variable) if variable else None
@@ -107,19 +109,20 @@ def resolve(choice: EndpointChoice, settings: Settings, call: Call | None = None
         key_header=BEARER if variable == BEARER_VARIABLE else _key_header(api, provider, key),
         betas=needed_betas(call) if call and api == call.api == "anthropic-messages" else (),
         # A local server has one prefix cache, and concurrent calls would evict each other from it.
-        concurrency=choice.concurrency
-        or (named and named.concurrency)
-        or (1 if is_local(url.host) else DEFAULT_CONCURRENCY),
-        timeout=choice.timeout or (named and named.timeout) or DEFAULT_TIMEOUT,
+        concurrency=choice.concurrency or (1 if is_local(url.host) else DEFAULT_CONCURRENCY),
+        timeout=choice.timeout or DEFAULT_TIMEOUT,
     )
 
 
-def _named(name: str | None, settings: Settings) -> EndpointSettings | None:
-    if name is not None and name not in settings.endpoints:
-        raise CtxauditError(
-            f"the settings have no [endpoints.{name}]; they name {', '.join(settings.endpoints) or 'none'}"
-        )
-    return None if name is None else settings.endpoints[name]
+def _with_named_endpoint(choice: EndpointChoice, settings: Settings) -> EndpointChoice:
+    """Fill in the options that the user left out from the endpoint that they named, if any."""
+    if (name := choice.endpoint) is None:
+        return choice
+    if name not in settings.endpoints:
+        known = ", ".join(settings.endpoints) or "none"
+        raise CtxauditError(f"the settings have no [endpoints.{name}]; they name {known}")
+    named = asdict(settings.endpoints[name])
+    return choice._replace(**{option: getattr(choice, option) or value for option, value in named.items()})
 
 
 def _parsed(address: str, source: str = "the endpoint's address") -> httpx.URL:

@@ -66,7 +66,7 @@ class RequestBuilder:
             raise CtxauditError("the server holds part of this request's context, so it cannot be changed and replayed")
         if not call.messages:
             raise CtxauditError("the request has no messages")
-        body = self.own_body(call)
+        body = self._dialect.replayable(call.body) if call.api == self._dialect.name else None
         if body is None:
             return self._rewritten(call)
         call = self.read(body)
@@ -77,10 +77,6 @@ class RequestBuilder:
         if thinking := bound_thinking(call):
             self.notes.append("Left out the request's thinking blocks, which this model refuses after an edit.")
         return self.edit(call, map(Remove, [*hosted, *thinking]))
-
-    def own_body(self, call: Call) -> Object | None:
-        """Return the user's own body, ready to be sent again, or None if it is not in the endpoint's dialect."""
-        return self._dialect.replayable(call.body) if call.api == self._dialect.name else None
 
     def _rewritten(self, call: Call) -> Call:
         turns: list[Turn] = []

@@ -9,7 +9,6 @@ from ctxaudit.live.blocking import wait_for
 from ctxaudit.live.endpoint import Endpoint, resolve
 from ctxaudit.live.http import RejectedError, TransientError, connect, post
 from ctxaudit.live.http_apis import HTTP_APIS
-from ctxaudit.live.request_builder import RequestBuilder
 from ctxaudit.live.run_options import EndpointChoice
 from ctxaudit.settings import Settings
 
@@ -24,18 +23,18 @@ def verified(
         call = label.call
         if call.api in counted:
             endpoint = resolve(EndpointChoice(name, base_url), settings, call)
-            label.verified = wait_for(_provider_count(call, endpoint, settings))
+            label.verified = wait_for(_provider_count(call, endpoint))
         elif call.api not in uncounted:
             uncounted.add(call.api)
             warn(f"not verified: {call.api} has no counting endpoint; Anthropic, Gemini and OpenAI Responses have")
         yield label
 
 
-async def _provider_count(call: Call, endpoint: Endpoint, settings: Settings) -> int:
-    body = RequestBuilder(endpoint, settings).own_body(call)
+async def _provider_count(call: Call, endpoint: Endpoint) -> int:
+    api, route = dialect(endpoint.api), endpoint.http_api.count_route
+    body = api.replayable(call.body) if call.api == endpoint.api else None
     if body is None:
         raise CtxauditError(f"{endpoint.address} cannot count this request: it is not a body in {endpoint.api}")
-    api, route = dialect(endpoint.api), endpoint.http_api.count_route
     body = api.count_request(body, endpoint.model)
     try:
         async with connect(endpoint) as http:

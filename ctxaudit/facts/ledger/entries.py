@@ -32,7 +32,6 @@ class Source(Struct, frozen=True):
 
     tool: str | None = None
     agent: str | None = None
-    path: str | None = None
     time: datetime | None = None
 
 

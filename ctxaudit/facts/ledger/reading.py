@@ -1,5 +1,6 @@
 """Reading a ledger file without changing what it holds."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
@@ -10,9 +11,14 @@ from ctxaudit.facts.ledger.file import APPLICATION_ID, copy_in_memory
 from ctxaudit.facts.ledger.store import Store
 
 
-def is_ledger(head: bytes) -> bool:
-    """Whether a file that starts with these bytes, at least 72 of them, is a ledger."""
-    return head.startswith(b"SQLite format 3\0") and head[68:72] == APPLICATION_ID.to_bytes(4)
+def is_ledger(path: Path) -> bool:
+    """Whether a file starts as a ledger does. A pipe is not looked at, as it can be read only once."""
+    head = b""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                head = file.read(72)
+    return head.startswith(b"SQLite format 3\0") and head[68:] == APPLICATION_ID.to_bytes(4)
 
 
 def read_ledger(path: str | PathLike[str], now: datetime | None = None) -> History:

@@ -79,12 +79,11 @@ class Planner:
         trials = [trial for scene in stage.scenes for trial in scene.trials if trial.kind == "planted"]
         items = list({(trial.item.line, trial.item.question): trial.item for trial in trials}.values())
         Random(self._design.seed).shuffle(items)
-        kinds = {item.condition for item in items} if self._design.task == "stale" else set()
-        chosen = [
-            [item for item in items if item.condition == kind][:_ALONE_IN_A_CONDITION]
-            for kind in sorted(map(str, kinds))
-        ]
-        return [self._alone(item) for part in chosen or [items[:_ALONE_TRIALS]] for item in part]
+        if self._design.task != "stale":
+            return list(map(self._alone, items[:_ALONE_TRIALS]))
+        conditions = sorted({item.condition or "" for item in items})
+        groups = ([item for item in items if item.condition == condition] for condition in conditions)
+        return [self._alone(item) for group in groups for item in group[:_ALONE_IN_A_CONDITION]]
 
     def _alone(self, item: Item) -> Trial:
         lines = " ".join(line.text for line in (item.earlier, item.line) if line)

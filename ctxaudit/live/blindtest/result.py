@@ -58,6 +58,10 @@ class Verdict(NamedTuple):
     margin: float | None = None
     """The largest dip at one position that the trials leave possible, from 0 to 1."""
 
+    @property
+    def is_uneven(self) -> bool:
+        return self.kind.endswith("-weaker")
+
     def to_dict(self) -> dict[str, Any]:
         return {"verdict": self.text, "effect": {"kind": self.kind, "p_value": self.p_value, "margin": self.margin}}
 
@@ -71,6 +75,10 @@ class Length(NamedTuple):
     positions: list[Position]
     overall: Score
     verdict: Verdict
+
+    @property
+    def measured(self) -> list[Position]:
+        return [position for position in self.positions if position.score.trials]
 
     def to_dict(self) -> dict[str, Any]:
         return {

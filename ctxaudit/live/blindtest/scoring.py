@@ -56,8 +56,8 @@ def scored(design: Design, source: str | None, answered: Sequence[AnsweredTrial]
         unscored=_unscored(planted),
         stability=_stability(answered),
         effective_length=effective_length(lengths, alone),
-        profile=position_profile(whole.verdict, whole.positions, lengths),
-        advice=list(advise(whole.verdict, whole.positions, alone, conditions, picks)),
+        profile=position_profile(whole, lengths),
+        advice=list(advise(whole, alone, conditions, picks)),
         run=run._replace(notes=[*run.notes, *_notes(design, answered)]),
     )
 

@@ -1,7 +1,7 @@
 """Turns scores into a verdict, and the advice that follows from it."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress, pairwise
 
 from ctxaudit.live.blindtest.result import Condition, Kind, Length, Position, Score, Verdict
@@ -72,7 +72,7 @@ def _weakness(columns: Sequence[Proportion], depths: Sequence[float]) -> tuple[K
     """Return the kind and the wording of a verdict that names the weakest part of the context."""
     rates = [column.rate for column in columns]
     weak = _are_weak(rates)
-    low = pooled(column for column, is_weak in zip(columns, weak, strict=True) if is_weak)
+    low = pooled(compress(columns, weak))
     high = pooled(column for column, is_weak in zip(columns, weak, strict=True) if not is_weak)
     weakest = depths[rates.index(min(rates))]
     kind: Kind = "middle-weaker"
@@ -83,7 +83,7 @@ def _weakness(columns: Sequence[Proportion], depths: Sequence[float]) -> tuple[K
         kind, part = "start-weaker", "The start and the middle are" if any(weak[len(weak) // 2 :]) else "The start is"
     elif weak[-1] and (depths[-1] > _END or weakest > _END):
         kind, part = "end-weaker", "The middle and the end are" if any(weak[: (len(weak) + 1) // 2]) else "The end is"
-    at = _listed([depth for depth, is_weak in zip(depths, weak, strict=True) if is_weak])
+    at = _listed(compress(depths, weak))
     return kind, f"{part} weaker: {low.rate:.0%} right at depth {at}, against {high.rate:.0%} elsewhere."
 
 
@@ -92,7 +92,7 @@ def _are_weak(rates: Sequence[float]) -> list[bool]:
     return [rate < (min(rates) + max(rates)) / 2 or rate == min(rates) for rate in rates]
 
 
-def _listed(depths: Sequence[float]) -> str:
+def _listed(depths: Iterable[float]) -> str:
     *first, last = (f"{depth:.0%}" for depth in depths)
     return f"{', '.join(first)} and {last}" if first else last
 
@@ -101,49 +101,39 @@ def effective_length(lengths: Sequence[Length], alone: Score) -> int | None:
     """Return the longest length that keeps 85% of the control's accuracy, as NoLiMa (arXiv 2502.05167) defines it."""
     longest = None
     for length in lengths:
-        if length.verdict.kind == "control-failed" or not alone.accuracy:
-            break
-        if (length.overall.accuracy or 0) < EFFECTIVE * alone.accuracy:
+        is_effective = alone.accuracy and (length.overall.accuracy or 0) >= EFFECTIVE * alone.accuracy
+        if length.verdict.kind == "control-failed" or not is_effective:
             break
         longest = length.tokens
     return longest
 
 
-def position_profile(
-    verdict: Verdict, positions: Sequence[Position], lengths: Sequence[Length]
-) -> PositionProfile | None:
+def position_profile(whole: Length, lengths: Sequence[Length]) -> PositionProfile | None:
     """Return the measured profile, or None if the test was not conclusive.
 
     A weak position stands for the depths up to halfway to its neighbours.
     """
-    if verdict.kind == "no-effect":
+    if whole.verdict.kind == "no-effect":
         return PositionProfile(max(length.tokens for length in lengths if length.overall.trials), ())
-    if not verdict.kind.endswith("-weaker"):
+    if not whole.verdict.is_uneven:
         return None
-    measured = [position for position in positions if position.score.trials]
+    measured = whole.measured
     edges = [0.0, *(round((one.depth + other.depth) / 2, 3) for one, other in pairwise(measured)), 1.0]
     ranges: list[tuple[float, float]] = []
     for start, end in compress(pairwise(edges), _are_weak([position.score.accuracy or 0 for position in measured])):
         ranges.append((ranges.pop()[0] if ranges and ranges[-1][1] == start else start, end))
-    shown = [length.tokens for length in lengths if length.verdict.kind.endswith("-weaker")]
+    shown = [length.tokens for length in lengths if length.verdict.is_uneven]
     return PositionProfile(min(shown, default=max(length.tokens for length in lengths)), tuple(ranges))
 
 
-def advise(
-    verdict: Verdict,
-    positions: Sequence[Position],
-    alone: Score,
-    conditions: Sequence[Condition],
-    picks: Mapping[str, int],
-) -> Iterator[str]:
-    measured = [position for position in positions if position.score.trials]
-    if verdict.kind.endswith("-weaker"):
-        yield from _placement_advice(measured)
+def advise(whole: Length, alone: Score, conditions: Sequence[Condition], picks: Mapping[str, int]) -> Iterator[str]:
+    verdict = whole.verdict
+    if verdict.is_uneven:
+        yield from _placement_advice(whole.measured)
     elif verdict.kind == "no-effect":
         yield "Position makes no clear difference here: trim by relevance and age."
-        whole = pooled(Proportion(position.score.correct, position.score.trials) for position in measured)
-        if whole.rate < EFFECTIVE * (alone.accuracy or 0):
-            yield f"Keep the context shorter: {whole.rate:.0%} is right in it, against {alone.accuracy:.0%} alone."
+        if (rate := whole.overall.accuracy or 0) < EFFECTIVE * (alone.accuracy or 0):
+            yield f"Keep the context shorter: {rate:.0%} is right in it, against {alone.accuracy:.0%} alone."
     else:
         yield _ADVICE[verdict.kind]
     if verdict.kind == "control-failed":
@@ -155,14 +145,14 @@ def advise(
         yield f"A distractor was given in {misled} of {scored} answers: retrieve less, and drop results once used."
     baselines = [condition.score for condition in conditions if condition.name == "no label"]
     for condition in conditions:
-        if any(condition.score.low > score.high for score in baselines or [position.score for position in positions]):
+        if any(condition.score.low > score.high for score in baselines or [it.score for it in whole.positions]):
             better = f"Use the {condition.name}" if baselines else f"State a rule at {condition.name}"
             yield f"{better}: that did clearly better than {'no label' if baselines else 'the weakest place'}."
 
 
 def _placement_advice(positions: Sequence[Position]) -> Iterator[str]:
     rates = [position.score.accuracy or 0 for position in positions]
-    weak = [position for position, is_weak in zip(positions, _are_weak(rates), strict=True) if is_weak]
+    weak = list(compress(positions, _are_weak(rates)))
     strong = [position for position in positions if position not in weak]
     # An end is easier to aim for, so one that may be as good as the best is preferred.
     ends = [position for position in strong if position.depth in (0, 1) and position.score.high >= max(rates)]

@@ -74,7 +74,7 @@ def test_reading_writes_nothing_even_as_entries_expire(ledger, clock):
     later = read_ledger(ledger.path, clock.later(6))
     assert [entry.state for entry in later.entries] == ["invalidated", "needs-verification", "active"]
     assert files() == before
-    assert is_ledger(before["team.ledger"][:100])
+    assert is_ledger(ledger.path)
 
 
 @pytest.mark.parametrize("opener", [Ledger, read_ledger])
@@ -88,7 +88,7 @@ def test_other_files_are_refused_untouched(ledger, opener):
         with pytest.raises(LedgerError, match=cause):
             opener(name)
     assert files() == before
-    assert not is_ledger(before["other.db"])
+    assert not is_ledger(Path("other.db"))
 
 
 def test_damaged_ledger_is_an_error_of_one_line(ledger):
