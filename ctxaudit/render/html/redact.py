@@ -8,7 +8,7 @@ from msgspec import structs
 from ctxaudit.audit.align import Change
 from ctxaudit.audit.diff import Diff
 from ctxaudit.audit.result import Label
-from ctxaudit.audit.trace.advice.savings import Savings
+from ctxaudit.audit.trace.advice.savings import Saving, Savings
 from ctxaudit.audit.trace.advice.wording import Proposal
 from ctxaudit.audit.trace.agents import AgentNode
 from ctxaudit.audit.trace.causes import FindingCause, RankedFinding
@@ -145,8 +145,12 @@ class Redactor:
             names_tool = proposal.kind == "unused-tools" or proposal[:2] == ("cap-results", "author")
             return proposal._replace(subject=tool(proposal.subject)) if names_tool else proposal
 
+        def located(saving: Saving) -> Saving:
+            dollars, source, call = saving.largest
+            return structs.replace(saving, largest=(dollars, self.name("file", source), call))
+
         return Savings(
-            {renamed(proposal): saving for proposal, saving in savings.by_proposal.items()},
+            {renamed(proposal): located(saving) for proposal, saving in savings.by_proposal.items()},
             set(map(tool, sorted(savings.called))),
             {tool(subject): set(map(tool, sorted(names))) for subject, names in savings.members.items()},
         )

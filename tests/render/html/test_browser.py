@@ -335,13 +335,25 @@ def test_the_curve_and_the_heat_map_have_intervals(visit, server):
     assert page.locator(".heat tbody td").all_inner_texts()[:3] == ["100%\n72–100%", "0%\n0–28%", "100%\n72–100%"]
 
 
+@pytest.mark.parametrize("options", [(), ("--redact",)])
+def test_advice_opens_the_call_on_which_it_saves_most(visit, options):
+    log = FIXTURES / "cost/history-never-cached.jsonl"
+    [advice] = ctxaudit.trace(log).advice
+    assert (advice.source, advice.call) == (str(log), 5)
+    page = visit("trace", SUPPORT, log, *options)
+    page.click(".advice h3")
+    assert page.inner_text(".trail b") == "Call 5"
+
+
 LARGE = [{"request": chat(user(text)), "conversation_id": "one"} for text in ("word " * 124_000, "Hi")]
 PAGES = {
     "label": (("label", TEAM), ["", "#call=1&show=request"]),
     "pair": (("label", SUPPORT), ["#block=12", "#find=nowhere"]),
     "diff": (("diff", LARGE[0], SUPPORT), [""]),
     "trace": (("trace", TEAM, SUPPORT, LARGE), ["", "#conversation=1", "#conversation=5", "#call=2"]),
+    "advice": (("trace", FIXTURES / "cost/history-never-cached.jsonl"), [""]),
     "why": (("why", TICKETS, "priority low"), [""]),
+    "blindtest": (("blindtest", "--model", "m", "--length", "500,1000", "--positions", 3, "--trials", 10), [""]),
 }
 # A word or a number is broken if it has boxes on two lines, and a figure is cut off if it ends past the screen.
 BROKEN = """() => {
@@ -362,6 +374,13 @@ BROKEN = """() => {
 }"""
 
 
+@pytest.fixture(params=PAGES)
+def command_and_addresses(request, server):
+    arguments, addresses = PAGES[request.param]
+    server.model = reader(lambda depth: not 0.3 < depth < 0.7)
+    return (*arguments, "--base-url", server.url) if request.param == "blindtest" else arguments, addresses
+
+
 def views(page, addresses):
     for address in addresses:
         page.goto(page.url.partition("#")[0] + (address or "#"))
@@ -369,9 +388,8 @@ def views(page, addresses):
         yield address
 
 
-@pytest.mark.parametrize("name", PAGES)
-def test_a_page_fits_a_phone_with_whole_words_and_follows_a_dark_scheme(visit, name):
-    arguments, addresses = PAGES[name]
+def test_a_page_fits_a_phone_with_whole_words_and_follows_a_dark_scheme(visit, command_and_addresses):
+    arguments, addresses = command_and_addresses
     page = visit(*arguments, width=390, scheme="dark")
     for address in views(page, addresses):
         assert (page.evaluate("document.documentElement.scrollWidth"), page.evaluate(BROKEN)) == (390, []), address
@@ -380,9 +398,8 @@ def test_a_page_fits_a_phone_with_whole_words_and_follows_a_dark_scheme(visit, n
 
 @pytest.mark.skipif(not AXE, reason="AXE_CORE does not name axe.min.js, from the npm package axe-core")
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-@pytest.mark.parametrize("name", PAGES)
-def test_axe_finds_no_fault_of_accessibility(visit, name, scheme):
-    arguments, addresses = PAGES[name]
+def test_axe_finds_no_fault_of_accessibility(visit, command_and_addresses, scheme):
+    arguments, addresses = command_and_addresses
     page = visit(*arguments, scheme=scheme, width=1200 if scheme == "light" else 390)
     page.evaluate(Path(AXE).read_text(encoding="utf-8"))
     for address in views(page, addresses):

@@ -114,7 +114,7 @@ def test_advice_keeps_its_savings_and_names_no_tool(html):
         True,
         False,
     )
-    savings = r'class="advice"><b class="good">([^<]+)'
+    savings = r'class="advice opens"><b class="good">([^<]+)'
     assert re.findall(savings, redacted) == re.findall(savings, plain)
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from ctxaudit.audit.result import Label
 from ctxaudit.audit.trace.advice import replay
-from ctxaudit.audit.trace.advice.replay import ReplayRow, Rows
+from ctxaudit.audit.trace.advice.replay import Replay, ReplayRow, Rows
 from ctxaudit.audit.trace.advice.savings import Saving, Savings
 from ctxaudit.audit.trace.advice.wording import (
     RESULT_CAP,
@@ -85,7 +85,8 @@ class Adviser:
         if not (label.model and (rates := label.model.rates(use.size, modes))):
             progress.size = 0
             return
-        row = ReplayRow(use, label.model, modes, rates, call.usage.output or 0, min(progress.size, use.size))
+        row = ReplayRow(label.source, call.number, use, label.model, modes, rates, call.usage.output or 0)
+        row.resent = min(progress.size, use.size)
         row.excess, row.tools = excess, self._offer(label, reader)
         row.rewritten = not progress.size or _is_rewritten(label)
         if use.is_cold and progress.size:
@@ -149,12 +150,12 @@ class Adviser:
             for kind, subject, amounts in _replays(pages, rows):
                 if can_make(reader, kind):
                     savings.by_proposal.setdefault(Proposal(kind, reader, subject), Saving()).add(amounts)
-            for key, amount in replay.fewer_tools(rows, unused_tokens):
-                by_tool_list[key].add([amount])
+            for row, amount in replay.fewer_tools(rows, unused_tokens):
+                by_tool_list[row.tools].add([(row, amount)])
         # Another log may call some of these tools, so each keeps its own share of the saving.
         for key, saving in by_tool_list.items():
             for reader, subject, names, tokens in unused[key]:
-                share = Saving(saving.dollars * tokens / unused_tokens[key], saving.calls)
+                share = Saving(saving.dollars * tokens / unused_tokens[key], saving.calls, saving.largest)
                 savings.record(Proposal("unused-tools", reader, subject), share)
                 savings.members.setdefault(subject, set()).update(names)
         return savings
@@ -182,7 +183,7 @@ def _holds_results(message: Message) -> bool:
     return any(isinstance(block, ToolResult | Media) for block in message.blocks)
 
 
-def _replays(pages: list[_Page], rows: Rows) -> Iterator[tuple[AdviceKind, str, Iterator[float]]]:
+def _replays(pages: list[_Page], rows: Rows) -> Iterator[tuple[AdviceKind, str, Replay]]:
     """Yield each change that may bear on a conversation: its kind, its subject, and its replay, which is yet to run."""
     first, policy = pages[0], rows[0].use.policy
     if policy.long_lifetime and first.has_times:

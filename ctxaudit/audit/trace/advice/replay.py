@@ -1,7 +1,7 @@
 """What each call of a conversation would have cost after one change.
 
 A change starts from what the cache really did and alters only what it bears on, so a miss that has another cause
-stays a miss. Each function yields the US dollars that it saves on a call, which may be less than zero.
+stays a miss. Each function yields calls with the US dollars that it saves on them, which may be less than zero.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -24,6 +24,8 @@ _ROUNDING = 512
 class ReplayRow(Struct, gc=False):
     """All that a replay needs of one call."""
 
+    source: str
+    call: int
     use: CacheUse
     model: ModelFacts
     modes: tuple[str, ...]
@@ -68,40 +70,41 @@ class ReplayRow(Struct, gc=False):
 
 
 Rows = Sequence[ReplayRow]
+Replay = Iterator[tuple[ReplayRow, float]]
 
 
-def longer_lifetime(rows: Rows) -> Iterator[float]:
+def longer_lifetime(rows: Rows) -> Replay:
     for row in rows:
         use = row.use
         if (longer := use.policy.long_lifetime) and use.cacheable and not use.is_long:
             revived = use.predicted_read(longer)
             read = max(use.read, revived) if revived > use.predicted_read(use.lifetime) else use.read
-            yield row.saving(use.size, use.cacheable, read, longer)
+            yield row, row.saving(use.size, use.cacheable, read, longer)
 
 
-def shorter_lifetime(rows: Rows) -> Iterator[float]:
+def shorter_lifetime(rows: Rows) -> Replay:
     for row in rows:
         use, shorter = row.use, row.use.policy.lifetime
         if use.is_long:
             read = use.read if use.pause <= shorter else min(use.read, use.predicted_read(shorter))
-            yield row.saving(use.size, use.cacheable, read, shorter)
+            yield row, row.saving(use.size, use.cacheable, read, shorter)
 
 
-def breakpoint_on_prompt(rows: Rows) -> Iterator[float]:
+def breakpoint_on_prompt(rows: Rows) -> Replay:
     """Put a breakpoint at the end of the system prompt, and move any needless change behind it."""
     for row in rows:
         if row.use.lacks_breakpoint and row.use.cacheable < row.use.opening:
-            yield row.saving(row.use.size, row.use.opening, _opening_read(row))
+            yield row, row.saving(row.use.size, row.use.opening, _opening_read(row))
 
 
-def breakpoint_on_history(rows: Rows) -> Iterator[float]:
+def breakpoint_on_history(rows: Rows) -> Replay:
     """Put one breakpoint at the end of the system prompt and one on the last message, with no needless change."""
     for row in rows:
         if (use := row.use).lacks_breakpoint:
             # Each call would leave an entry at its end, which the next can read only if it repeats all of it.
             repeated = max(use.repeated, row.repeatable)
             is_whole = 0 < row.resent <= repeated and not row.rewritten and use.pause <= use.lifetime
-            yield row.saving(use.size, use.size, max(_opening_read(row), repeated if is_whole else 0))
+            yield row, row.saving(use.size, use.size, max(_opening_read(row), repeated if is_whole else 0))
 
 
 def _opening_read(row: ReplayRow) -> int:
@@ -110,51 +113,51 @@ def _opening_read(row: ReplayRow) -> int:
     return max(use.read, use.opening if is_warm else 0)
 
 
-def stable_prefix(rows: Rows) -> Iterator[float]:
+def stable_prefix(rows: Rows) -> Replay:
     """Move whatever changes needlessly, such as a clock, behind all that is cached."""
     for row in rows:
         if row.avoidable:
-            yield row.saving(row.use.size, row.use.cacheable, row.use.read + row.avoidable)
+            yield row, row.saving(row.use.size, row.use.cacheable, row.use.read + row.avoidable)
 
 
-def fewer_tools(rows: Rows, unused: Mapping[int, int]) -> Iterator[tuple[int, float]]:
-    """Leave out `unused[key]` tokens of the tool list with each key. This yields the key with each saving."""
+def fewer_tools(rows: Rows, unused: Mapping[int, int]) -> Replay:
+    """Leave out `unused[key]` tokens of the tool list with each key."""
     for row in rows:
         if tokens := unused.get(row.tools):
             use = row.use
-            yield row.tools, row.saving(use.size - tokens, use.cacheable - tokens, use.read - tokens)
+            yield row, row.saving(use.size - tokens, use.cacheable - tokens, use.read - tokens)
 
 
-def capped_results(rows: Rows, tool: str) -> Iterator[float]:
+def capped_results(rows: Rows, tool: str) -> Replay:
     """Cut each result of one tool to the cap as it arrives, which leaves the cached prefix as it is."""
     old = 0
     for row in rows:
         old = 0 if row.rewritten else old
         new = sum(tokens for name, tokens in row.excess if name == tool) if row.excess else 0
         if old or new:
-            yield row.saving_without(old, new)
+            yield row, row.saving_without(old, new)
         old += new
 
 
-def cleared_when_cold(rows: Rows) -> Iterator[float]:
+def cleared_when_cold(rows: Rows) -> Replay:
     """Clear what is outdated at each call whose history has to be written again anyway."""
     cleared = 0
     for row in rows:
         cleared = row.outdated or (0 if row.rewritten else cleared)
         if cleared:
-            yield row.saving_without(cleared)
+            yield row, row.saving_without(cleared)
 
 
-def compacted_above(rows: Rows, limit: int) -> Iterator[float]:
+def compacted_above(rows: Rows, limit: int) -> Replay:
     return _compacted(rows, lambda row, removed: row.use.size - removed > limit, before_the_pause=False)
 
 
-def compacted_before_breaks(rows: Rows, seconds: int) -> Iterator[float]:
+def compacted_before_breaks(rows: Rows, seconds: int) -> Replay:
     """Compact before each pause that is this long and outlasts the cache, while the history is still cheap to read."""
     return _compacted(rows, lambda row, _: row.use.is_cold and row.use.pause >= seconds, before_the_pause=True)
 
 
-def _compacted(rows: Rows, is_due: Callable[[ReplayRow, int], bool], *, before_the_pause: bool) -> Iterator[float]:
+def _compacted(rows: Rows, is_due: Callable[[ReplayRow, int], bool], *, before_the_pause: bool) -> Replay:
     removed = 0
     for row in rows:
         use, rates = row.use, row.rates
@@ -168,6 +171,6 @@ def _compacted(rows: Rows, is_due: Callable[[ReplayRow, int], bool], *, before_t
             summarising = (row.resent - removed) * rate + SUMMARY * rates.output
             removed = removable
             cacheable = min(use.cacheable, use.opening) if use.lacks_breakpoint else use.cacheable - removed
-            yield row.saving(use.size - removed, cacheable, min(use.read, use.shared)) - summarising
+            yield row, row.saving(use.size - removed, cacheable, min(use.read, use.shared)) - summarising
         elif removed:
-            yield row.saving_without(removed)
+            yield row, row.saving_without(removed)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from ctxaudit.audit.trace.advice.replay import ReplayRow
 from ctxaudit.audit.trace.advice.wording import AdviceKind, Proposal, Reader, explain
 from ctxaudit.context.secrets import mask
 from ctxaudit.context.wording import excerpt
@@ -27,16 +28,23 @@ class Advice(NamedTuple):
     saving: float
     calls: int
     """The calls that it makes cheaper."""
+    source: str
+    call: int
+    """With `source`, the call on which it saves the most."""
 
 
 class Saving(Struct, gc=False):
     dollars: float = 0.0
     calls: int = 0
+    largest: tuple[float, str, int] = (0.0, "", 0)
+    """The most that it saves on one call, with that call's file and number."""
 
-    def add(self, amounts: Iterable[float]) -> None:
-        for amount in amounts:
+    def add(self, amounts: Iterable[tuple[ReplayRow, float]]) -> None:
+        for row, amount in amounts:
             self.dollars += amount
             self.calls += amount > 0
+            if amount >= self.largest[0]:
+                self.largest = max(self.largest, (amount, row.source, row.call))
 
 
 class Savings(Struct):
@@ -54,6 +62,7 @@ class Savings(Struct):
         known = self.by_proposal.setdefault(proposal, Saving())
         known.dollars += saving.dollars
         known.calls += saving.calls
+        known.largest = max(known.largest, saving.largest)
 
     def add(self, other: "Savings") -> None:
         for proposal, saving in other.by_proposal.items():
@@ -74,7 +83,8 @@ class Savings(Struct):
                 problem, change, assumes = map(mask, explain(proposal))
                 if proposal.kind == "breakpoint":
                     change = " ".join([*sorted(self.before_breakpoint), change])
-                best[key] = Advice(proposal.kind, problem, change, assumes, saving.dollars, saving.calls)
+                _, source, call = saving.largest
+                best[key] = Advice(proposal.kind, problem, change, assumes, saving.dollars, saving.calls, source, call)
         return list(best.values())[:_MOST_ADVICE]
 
     def _is_unused(self, subject: str) -> bool:
@@ -94,5 +104,6 @@ class Savings(Struct):
             listed = ", ".join(f"`{excerpt(name)}`" for name in names[:_NAMED_TOOLS])
             listed += f" and {len(names) - _NAMED_TOOLS} more that no call used" if len(names) > _NAMED_TOOLS else ""
             total = Saving(sum(one.dollars for one in tools.values()), max(one.calls for one in tools.values()))
+            total.largest = max(one.largest for one in tools.values())
             candidates.append((Proposal("unused-tools", reader, listed), total))
         return candidates

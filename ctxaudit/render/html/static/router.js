@@ -67,6 +67,6 @@ addEventListener("hashchange", route);
 // A whole row opens its first link, unless text is being selected.
 addEventListener("click", ({ target }) => {
   if (target.closest("a") || !getSelection().isCollapsed) return;
-  target.closest(".opens tr, .finding.opens")?.querySelector("a")?.click();
+  target.closest(".opens tr, article.opens")?.querySelector("a")?.click();
 });
 route();

@@ -41,7 +41,7 @@ def test_rows_that_moved_to_disk_or_to_another_process_give_the_same_advice(monk
 def test_the_report_opens_with_the_advice():
     log = Agent().run(6, pauses={3: 900, 5: 900}).log()
     (advice,) = trace(log).summary()["advice"]
-    assert advice.keys() == {"kind", "problem", "change", "assumes", "saving", "calls"}
+    assert advice.keys() == {"kind", "problem", "change", "assumes", "saving", "calls", "source", "call"}
     opening = "\n".join(run("trace", log).stdout.splitlines()[:12])
     assert "What to change" in opening
     assert advice["change"] in opening
