@@ -73,6 +73,8 @@ class StoredCall(Struct):
     window: int | None
     output: int
     """The requested output, if it shares the window."""
+    compacts: bool
+    """Whether `window` is the point at which a coding agent compacts."""
     heaviest_added: int | None
     """The number of the largest block in the messages that it added."""
     previous: int | None
@@ -250,10 +252,12 @@ def printable_lines(text: str) -> str:
     return printable(text.replace("\r\n", "\n"), keep="\n\t")
 
 
-def _window(label: Label) -> tuple[int | None, int]:
-    """Return the window and the requested output, or the input limit if that leaves less room, as the verdict does."""
+def _window(label: Label) -> tuple[int | None, int, bool]:
+    """Return a stored call's `window`, `output` and `compacts`, by the limit to which the verdict measures."""
     window, output = label.window, label.window.output_requested or 0
-    return (window.size, output) if window.size and window.size - output == window.room else (window.limit, 0)
+    if window.size and window.size - output == window.room:
+        return window.size, output, False
+    return window.full_at, 0, bool(window.compaction_point)
 
 
 def _question(messages: Sequence[Message]) -> str:

@@ -18,6 +18,7 @@ from ctxaudit.render.html.words import word_diff
 from ctxaudit.render.label import describe
 
 _MOST_LISTED = 1000
+_LONGEST_WORD = 30
 _SHOWN_UNCHANGED, _SHOWN_CHANGED = 300, 10_000
 """The characters at each end of a long piece that are not folded away."""
 
@@ -58,6 +59,12 @@ def _edits(change: Change) -> Iterator[tuple[str, list[Markup], int]]:
     """
     texts = (printable_lines(said(item.block)) if item else "" for item in (change.old, change.new))
     for tag, text in word_diff(*texts):
-        end = _SHOWN_UNCHANGED if tag == "span" else _SHOWN_CHANGED
-        parts = [text[:end], text[end:-end], text[-end:]] if len(text) > 3 * end else [text]
-        yield tag, list(map(escape, parts)), len(text) - 2 * end
+        shown = _SHOWN_UNCHANGED if tag == "span" else _SHOWN_CHANGED
+        start, end = _word_start(text, shown), _word_start(text, len(text) - shown)
+        parts = [text[:start], text[start:end], text[end:]] if len(text) > 3 * shown else [text]
+        yield tag, list(map(escape, parts)), end - start
+
+
+def _word_start(text: str, index: int) -> int:
+    """Return where the next word starts, or the index itself if no word starts soon after it."""
+    return max(index, text.find(" ", index, index + _LONGEST_WORD) + 1)

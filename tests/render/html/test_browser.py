@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import ctxaudit
+from benchmarks.growth import claude_code_transcript, write_lines
 from tests.helpers import FIXTURES, assistant, chat, exchange, system, user
 from tests.live.server import reader
 from tests.render.test_findings import read_and_edit
@@ -292,6 +293,7 @@ def test_edits_far_apart_are_two_marked_words_and_the_filter_sees_between_them(v
         page.fill("input", word)
         assert page.inner_text("[role=status]") == status
     assert "the needle" in page.inner_text(".pane")
+    assert page.text_content(".pane details span").split()[-1] in middle.split()
 
 
 def test_growth_is_drawn_against_the_window(visit):
@@ -343,6 +345,16 @@ def test_advice_opens_the_call_on_which_it_saves_most(visit, options):
     page = visit("trace", SUPPORT, log, *options)
     page.click(".advice h3")
     assert page.inner_text(".trail b") == "Call 5"
+
+
+def test_a_coding_agent_is_drawn_against_the_point_at_which_it_compacts(visit):
+    log = write_lines(Path("session.jsonl"), claude_code_transcript(3))
+    point = f"{next(ctxaudit.labels(log)).window.compaction_point:,}"
+    page = visit("trace", log)
+    assert f"compacts at {point}" in page.inner_text("#view")
+    page.click("table.wide a")
+    assert page.inner_text(".legend .window") == f"Compacts at {point}"
+    assert point in page.inner_text("#view .verdict")
 
 
 LARGE = [{"request": chat(user(text)), "conversation_id": "one"} for text in ("word " * 124_000, "Hi")]

@@ -1,14 +1,17 @@
 // The view of a call.
 
+const limitName = (call) => (call.compacts ? "Compacts at" : "Window");
+
 function gauge(call) {
   const parts = [...sectionsOf(call), ...(call.output ? [["output", call.output]] : [])];
   const whole = Math.max(call.tokens + call.output, call.window);
   const part = ([section, tokens]) => h(`i.${section}`, { style: { width: percent(tokens, whole) } });
   const edge = call.window && h("b.limit", { style: { left: percent(call.window, whole) } });
   const entry = ([section, tokens]) => h("li", {}, swatch(section), `${titleOf(section)} `, h("b", {}, number(tokens)));
+  const limit = call.window && h("li.window", {}, `${limitName(call)} `, h("b", {}, number(call.window)));
   return [
     h("div.gauge", { role: "img", "aria-label": "The input against the window, to scale" }, parts.map(part), edge),
-    h("ul.legend", {}, parts.map(entry), call.window && h("li.window", {}, "Window ", h("b", {}, number(call.window)))),
+    h("ul.legend", {}, parts.map(entry), limit),
   ];
 }
 
@@ -49,7 +52,7 @@ function lostView(lost) {
 
 /** Flag the blocks that end beyond the room for input. */
 function markOverflow(call, blocks) {
-  const room = (call.window ?? Infinity) - call.output;
+  const room = call.window && !call.compacts ? call.window - call.output : Infinity;
   let end = call.sections.not_logged ?? 0;
   for (const block of blocks) {
     end += block.framing + block.tokens;

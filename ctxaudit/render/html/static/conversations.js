@@ -18,21 +18,25 @@ function columnsOf({ lines, largest_growth }) {
   return [...groups].map((group) => group.find((line) => line === lines[largest_growth]) ?? largest(group));
 }
 
+/** Return the calls at which the limit is new. A coding agent's point of compaction may move by 2% and stay the same. */
+const withNewLimit = (calls) =>
+  calls.filter((call, place) => call.window && !(Math.abs(call.window / calls[place - 1]?.window - 1) < 0.02));
+
 function growthChart(conversation) {
   const columns = columnsOf(conversation), calls = columns.map(([index]) => data.calls[index]);
+  const captioned = withNewLimit(calls);
   const peak = Math.max(1, ...calls.map((call) => call.tokens));
   const axis = ticks(Math.max(peak, ...calls.map((call) => (peak >= call.window * LEAST_FILL ? call.window : 0))));
   const top = axis.at(-1), height = (tokens) => ({ style: { bottom: percent(tokens, top) } });
 
   const column = (line, place) => {
     const call = calls[place], title = `Call ${call.number}: ${plural(call.tokens, "token")}, ${call.model}`;
-    const changes = (field) => place === 0 || call[field] !== calls[place - 1][field];
-    const caption = h("small", {}, `Window: ${number(call.window)}`);
+    const caption = h("small", {}, `${limitName(call)} ${number(call.window)}`);
     const side = place > columns.length * 0.75 ? ".left" : "";
     return h(`a${side}`, { href: href({ call: line[0] + 1 }), title, tabindex: -1 },
       sectionsOf(call).map(([section, tokens]) => h(`i.${section}`, { style: { height: percent(tokens, top) } })),
-      call.window && call.window <= top && h("b.limit", height(call.window), changes("window") && caption),
-      place > 0 && changes("model") && h("b.switch"),
+      call.window && call.window <= top && h("b.limit", height(call.window), captioned.includes(call) && caption),
+      place > 0 && call.model !== calls[place - 1].model && h("b.switch"),
       line === conversation.lines[conversation.largest_growth] && h("b.peak", height(call.tokens), "▼"),
       place % Math.ceil(columns.length / 7) === 0 && h("small.call", {}, call.number));
   };
@@ -60,8 +64,8 @@ function landmarks({ lines, largest_growth }) {
 
 function callsTable({ lines }) {
   // A model and a window that never change are named once, in the heading.
-  const settings = new Set(lines.map(([index]) => `${data.calls[index].model} ${data.calls[index].window}`));
-  const skipped = settings.size === 1 ? ["Model", "Window"] : [];
+  const varies = (field) => new Set(lines.map(([index]) => data.calls[index][field])).size > 1;
+  const skipped = varies("model") ? [] : varies("window") ? ["Model"] : ["Model", "Window"];
   const isUsed = (column) => !skipped.includes(data.columns[column]) && lines.some(([, cells]) => cells[column]);
   const used = [...data.columns.keys()].filter(isUsed);
   const cell = (tag, column, text) => h(column < 2 ? tag : `${tag}.n`, { "data-title": data.columns[column] }, text);
@@ -81,11 +85,12 @@ function callsTable({ lines }) {
 
 function conversationView(conversation) {
   const { name, file, started, question, lines } = conversation;
-  const distinct = (field) => [...new Set(lines.map(([index]) => data.calls[index][field]))].filter(Boolean);
-  const windows = distinct("window").map((size) => `window ${number(size)}`);
+  const models = new Set(lines.map(([index]) => data.calls[index].model));
+  const limited = withNewLimit(lines.map(([index]) => data.calls[index]));
+  const windows = new Set(limited.map((call) => `${limitName(call).toLowerCase()} ${number(call.window)}`));
   return h("section", {},
     h("h2", {}, `Conversation ${name}`),
-    h("p", {}, facts(file, started, plural(lines.length, "call"), ...distinct("model"), ...windows)),
+    h("p", {}, facts(file, started, plural(lines.length, "call"), ...models, ...windows)),
     question && h("p.question", {}, question),
     growthChart(conversation),
     landmarks(conversation),

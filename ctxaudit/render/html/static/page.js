@@ -90,7 +90,7 @@ function explore(explorer, { content, text, first = () => null }) {
     current?.setAttribute("aria-selected", false);
     for (const twin of explorer.querySelectorAll(".selected")) twin.classList.remove("selected");
     current = option;
-    if (!option) return pane.replaceChildren(h("p.dim", {}, "No match in the text of the request."));
+    if (!option) return pane.replaceChildren(h("p.dim", {}, "No match in the text of this list."));
     const pick = option.dataset.pick;
     for (const twin of explorer.querySelectorAll(`[data-pick="${pick}"]`)) twin.classList.add("selected");
     option.setAttribute("aria-selected", true);
