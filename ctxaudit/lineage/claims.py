@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ _LONGEST_STATEMENT = 400
 _LONGEST_NEIGHBOUR = 80
 _DEEPEST = 12
 _DENIAL_CHARS = 12
-_MOST_NEIGHBOURS = 40
+_NEIGHBOURS = 40
 _PERCENTAGE = r"(?<![\d.,])([0-9]{1,2}(?:\.[0-9]{1,6})?) ?(?:%|per ?cent\b)"
 # A number that is an id, as in `order 7781` or `#12`.
 _NUMBERED = (
@@ -78,7 +78,7 @@ class Claim:
         if not self._may_be_in(text):
             return None
         whole = f"{about} {text}".lower()
-        found = (self._match(one, about, whole) for one in statements(text) if self._may_be_in(str(one)))
+        found = (self._match(one, about, whole) for one in statements(text, self._may_be_in))
         best = max(filter(None, found), key=lambda match: (match.strength, match.shared), default=None)
         if (best is None or best.strength < Strength.TERMS) and self._is_quoted(text):  # Across sentences or fields.
             return Match(Strength.VERBATIM, 0, Statement(self._text))
@@ -157,24 +157,33 @@ def _plain(text: str) -> str:
     return " ".join(re.sub(r"[*`\"“”]", "", normalised(text)).lower().split())
 
 
-def statements(text: str) -> Iterator[Statement]:
-    """Split a text into sentences or JSON fields. It is masked first, as a cut secret would not be recognised."""
+def statements(text: str, is_wanted: Callable[[str], bool] | None = None) -> Iterator[Statement]:
+    """Split a text into sentences or JSON fields. It is masked first, as a cut secret would not be recognised.
+
+    `is_wanted` is a substring test. Records and statements that fail it are skipped.
+    """
+
+    def split(value: Any, field: str, around: str, depth: int) -> Iterator[Statement]:
+        if depth and is_wanted and not is_wanted(f"{field}: {as_text(value)}"):
+            return
+        if isinstance(value, dict) and depth < _DEEPEST:
+            plain = [(name, item) for name, item in value.items() if not isinstance(item, dict | list)]
+            around += "".join(f" {name} {as_text(item)[:_LONGEST_NEIGHBOUR]}" for name, item in plain[:_NEIGHBOURS])
+            for name, item in value.items():
+                yield from split(item, name, f"{around} {field}", depth + 1)
+        elif isinstance(value, list) and depth < _DEEPEST:
+            for item in value:
+                yield from split(item, field, around, depth + 1)
+        else:
+            found = (Statement(piece, field, around) for piece in _pieces(as_text(value)))
+            yield from (one for one in found if not is_wanted or is_wanted(str(one)))
+
     text = mask(text)
-    value = parsed(text) if text.lstrip().startswith(("{", "[", "```json")) else text
-    return _statements(value, "", "", 0)
+    return split(parsed(text) if text.lstrip().startswith(("{", "[", "```json")) else text, "", "", 0)
 
 
-def _statements(value: Any, field: str, around: str, depth: int) -> Iterator[Statement]:
-    if isinstance(value, dict) and depth < _DEEPEST:
-        plain = [(name, item) for name, item in value.items() if not isinstance(item, dict | list)][:_MOST_NEIGHBOURS]
-        around += "".join(f" {name} {as_text(item)[:_LONGEST_NEIGHBOUR]}" for name, item in plain)
-        for name, item in value.items():
-            yield from _statements(item, name, f"{around} {field}", depth + 1)
-    elif isinstance(value, list) and depth < _DEEPEST:
-        for item in value:
-            yield from _statements(item, field, around, depth + 1)
-    else:
-        for sentence in sentences(as_text(value)):
-            for start in range(0, len(sentence), _LONGEST_STATEMENT):
-                end = start + _LONGEST_STATEMENT + _LONGEST_NEIGHBOUR  # The pieces of a long sentence overlap.
-                yield Statement(sentence[start:end].strip(), field, around)
+def _pieces(text: str) -> Iterator[str]:
+    """Yield each sentence of a text, and a long one in pieces that overlap."""
+    for sentence in sentences(text):
+        for start in range(0, len(sentence), _LONGEST_STATEMENT):
+            yield sentence[start : start + _LONGEST_STATEMENT + _LONGEST_NEIGHBOUR].strip()

@@ -1,10 +1,10 @@
 """The versions of each fact that the tool results of a run show, and which agents received them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from ctxaudit.context import format_path
 from ctxaudit.context.values import as_count, as_text, as_time
@@ -29,7 +29,8 @@ class RunFacts:
         if (ordered := _oldest_first(tracker.readings)) != list(tracker.readings.values()):
             tracker = RunTracker(ordered, settings)
         self._run, self._tracker = run, tracker
-        self._readings_by_ref: defaultdict[str, list[Reading]] = defaultdict(list)
+        self._readings: dict[int, list[Reading]] = {}
+        """The readings that show each version, by the version's `id`."""
 
     @cached_property
     def _histories(self) -> dict[tuple[str, str], FactHistory]:
@@ -41,22 +42,30 @@ class RunFacts:
                 if not history or history[-1].value != fact.value:
                     if history:
                         history[-1].state, history[-1].until = State.ARCHIVED, reading.time
-                    history.append(replace(blank, **asdict(fact), version=len(history) + 1))
+                    history.append(replace(blank, entity=fact.entity, field=fact.field, value=fact.value))
+                    history[-1].version = len(history)
                 latest, by = history[-1], self._invalidating(reading, fact.entity)
                 latest.state, latest.until = (State.INVALIDATED, by.time) if by else (State.ACTIVE, None)
-                self._readings_by_ref[latest.ref].append(reading)
+                self._readings.setdefault(id(latest), []).append(reading)
         return histories
 
     def histories(self, graph: Graph) -> Iterator[FactHistory]:
         """Yield the history of each fact, with the holders of each version."""
         receipts = _Receipts([node for agent in self._run.agents.values() for node in graph.by_agent.get(agent, ())])
+        # Facts that the same results show have the same holders, unless hand-overs quote some of them.
+        alike: dict[tuple[tuple[Reading, ...], ...], FactHistory] = {}
         for history in self._histories.values():
-            history.assign_holders([receipts.of(it.value, self._readings_by_ref[it.ref]) for it in history])
+            readings = tuple(tuple(self._readings[id(version)]) for version in history)
+            if receipts.by_informant or alike.setdefault(readings, history) is history:
+                history.assign_holders([receipts.of(it.value, own) for it, own in zip(history, readings, strict=True)])
+            else:
+                for version, known in zip(history, alike[readings], strict=True):
+                    version.held_by = known.held_by
             yield history
 
     def shown_by(self, reading: Reading) -> list[FactVersion]:
         versions = (version for history in self._histories.values() for version in history)
-        return [version for version in versions if reading in self._readings_by_ref[version.ref]]
+        return [version for version in versions if reading in self._readings[id(version)]]
 
     def successor(self, version: FactVersion) -> FactVersion | None:
         return self._histories[version.entity, version.field].successor(version)
@@ -68,7 +77,7 @@ class RunFacts:
         if version is None:
             return self._tracker.readings[change.by]
         if successor := self.successor(version):
-            return self._readings_by_ref[successor.ref][0]
+            return self._readings[id(successor)][0]
         return self._invalidating(reading, version.entity)
 
     def _invalidating(self, reading: Reading, entity: str) -> Reading | None:
@@ -98,13 +107,13 @@ class _Receipts:
 
     def __init__(self, nodes: list[AgentBlock]) -> None:
         self._by_content = {(node.agent, node.turn.tick, node.block.content): node for node in nodes}
-        self._by_informant: defaultdict[Agent, list[tuple[AgentBlock, Handover]]] = defaultdict(list)
+        self.by_informant: defaultdict[Agent, list[tuple[AgentBlock, Handover]]] = defaultdict(list)
         for node in nodes:
             for handover in node.handovers:
                 for informant in {handover.turn.agent, *handover.turn.heard}:
-                    self._by_informant[informant].append((node, handover))
+                    self.by_informant[informant].append((node, handover))
 
-    def of(self, value: object, readings: list[Reading]) -> Iterator[Receipt]:
+    def of(self, value: object, readings: Sequence[Reading]) -> Iterator[Receipt]:
         """Yield a receipt for each agent that read a value, and each that had it quoted by one who knew it."""
         first_readings: dict[Agent, Reading] = {}
         for reading in readings:
@@ -113,7 +122,7 @@ class _Receipts:
                 if node := self._by_content.get((reader, tick, reading.result.content)):
                     yield _receipt(node, "read")
         for reader, reading in first_readings.items():
-            for node, handover in self._by_informant[reader]:
+            for node, handover in self.by_informant.get(reader, ()):
                 if carries(handover, reading, value):
                     yield _receipt(node, f"from {excerpt(handover.turn.agent.title)}")
 

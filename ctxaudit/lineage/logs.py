@@ -121,10 +121,10 @@ def _cited_version(chain: Sequence[BlockMention], shown: list[FactVersion]) -> F
 
 
 def _states(statement: Statement, version: FactVersion) -> bool:
+    if statement.field and version.field.rpartition(".")[2] != statement.field:
+        return False
     value, stated = terms_of(as_text(version.value)).all, terms_of(statement.text).all
-    if statement.field:
-        return version.field.rpartition(".")[2] == statement.field and stated <= value
-    return bool(value) and value <= stated
+    return stated <= value if statement.field else bool(value) and value <= stated
 
 
 def _step(node: AgentBlock, statement: Statement, version: FactVersion | None, edge: Edge | None) -> ChainStep:
