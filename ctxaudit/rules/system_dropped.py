@@ -44,7 +44,7 @@ def system_dropped(call: AuditedCall) -> Iterator[Finding]:
         is_same = call.request.envelope.conversation_id or step.previous.model == call.request.model
         dropped.finding = Finding(
             message=f"The system prompt of call {step.previous.number} is gone.",
-            title="The system prompt goes in mid-conversation",
+            title="The system prompt disappears in mid-conversation",
             evidence=f'It began "{excerpt(prompts[0].text)}".',
             fix="keep the system prompt out of what gets trimmed, and send it with every call",
             tokens=call.count.meter.tokens(prompts[0]),
