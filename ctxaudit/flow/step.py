@@ -45,6 +45,15 @@ class Step(Struct, eq=False):
     def only_grew(self) -> bool:
         return self.previous is not None and self.shared == len(self.previous.messages)
 
+    def unchanged_history(self, call: Call) -> range:
+        """Return the indexes of the call's listed messages that have the same content and section as before."""
+        start = list_start_of(call.messages)
+        if not (self.previous and self.list_grew):
+            return range(start, start)
+        last = self.previous.messages[-1]
+        # A new turn moves the one before it into the history.
+        return range(start, len(self.previous.messages) if last.turn == call.messages[-1].turn else last.turn or 0)
+
     def lost_turns(self) -> list[Message]:
         """Return the removed messages of which no edited form is left. Dropped reasoning is no loss."""
         blocks = [block for message in self.added for block in message.blocks]

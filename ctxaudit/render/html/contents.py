@@ -4,7 +4,7 @@ Each distinct text, block, path and finding is stored once. A call lists them by
 lists of the call before it, so the store grows with new text and not with what is sent again.
 """
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cache
 from itertools import chain, count
 from operator import attrgetter
@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from ctxaudit.audit.align import speaker
 from ctxaudit.audit.result import Label
-from ctxaudit.context import Block, Finding, Message, Section, Text, format_path
+from ctxaudit.context import Block, Call, Finding, Message, Section, Text, format_path
 from ctxaudit.context.location import JsonPath
 from ctxaudit.context.values import loads
 from ctxaudit.count.tally import Placed
@@ -27,7 +27,7 @@ from ctxaudit.render.label import basis, describe, verdict
 from ctxaudit.render.view import Cell, Line, printable, span
 
 T = TypeVar("T", bound=Hashable)
-Positions = dict[Block | Message | None, list[int]]
+Positions = Mapping[Block, int]
 
 _PAIRED_RULES = {"stale-tool-result", "conflicting-tool-results"}
 """The rules whose findings are about an old and a new block, which a page shows side by side."""
@@ -119,7 +119,7 @@ class Contents:
         shown = self.redactor.label(label) if self.redactor else label
         latest, index = label.step.state(_Latest), len(self.calls)
         # The unchanged history is not laid out again, so that a late call costs no more than an early one.
-        unchanged = _unchanged_history(label, latest)
+        unchanged = _already_stored(label, latest)
         placed = list(label.tokens.layout(label.call, unchanged))
         numbers, paths = self._add_blocks(label, placed), [self._paths[item.block.path] for item in placed]
         history_at = sum(item.message is None or item.message.index < unchanged.start for item in placed)
@@ -154,7 +154,7 @@ class Contents:
 
     def _add_findings(self, label: Label) -> tuple[list[int], list[int]]:
         """Return the numbers of a call's findings, and of the entries into which a list of findings merges them."""
-        positions = _finding_positions(label) if label.findings else {}
+        positions = _block_positions(label.call) if label.findings else {}
         numbers = {finding: self._add_finding(finding, positions) for finding in label.findings}
         for fingerprint in label.withdrawn:
             self.first_findings.pop(fingerprint, None)
@@ -165,8 +165,8 @@ class Contents:
         return list(numbers.values()), listed
 
     def _add_finding(self, finding: Finding, positions: Positions) -> int:
-        at = tuple(positions.get(finding.at, ()))
-        related = tuple(positions[place][0] for place in finding.related if place in positions)
+        at = positions_of(finding.at, positions)
+        related = tuple(first for place in finding.related for first in positions_of(place, positions)[:1])
         number = self._findings[finding.fingerprint, finding.full_message, finding.tokens, finding.path, at, related]
         if number == len(self._stored_findings):
             shown = self.redactor.finding(finding) if self.redactor else finding
@@ -196,29 +196,18 @@ class Contents:
         }
 
 
-def _unchanged_history(label: Label, latest: _Latest) -> range:
-    """Return the indexes of the messages whose blocks have the same tokens and sections as in the call before.
+def _already_stored(label: Label, latest: _Latest) -> range:
+    """Return the indexes of the unchanged messages whose blocks also count as they did in the call before.
 
-    They start after the first message of the list, whose framing may depend on a separate system prompt.
+    The first message of the list is never among them, as its framing may depend on a separate system prompt.
     """
     call, previous, meter = label.call, label.step.previous, label.tokens.meter
-    start = end = call.messages[-1].list_start + 1 if call.messages else 0
-    is_comparable = latest.index is not None and not latest.had_drops and not label.tokens.dropped
-    if (
-        previous
-        and is_comparable
-        and start < len(previous.messages) <= len(call.messages)
-        and previous.model == call.model
-    ):
-        last = previous.messages[-1]
-        same = call.messages[last.index]
-        if (last.list_start, last.list_key) == (same.list_start, same.list_key):
-            end = len(previous.messages)
-            # A new turn makes the last one history, and the reasoning since then may stop counting.
-            if last.turn != call.messages[-1].turn:
-                end = min(end, last.turn or 0)
-            if meter.reasoning_from(previous) != meter.reasoning_from(call):
-                end = min(end, meter.reasoning_from(previous), meter.reasoning_from(call))
+    unchanged = label.step.unchanged_history(call)
+    start, end = unchanged.start + 1, unchanged.stop
+    if latest.index is None or not previous or previous.model != call.model or latest.had_drops or label.tokens.dropped:
+        end = start
+    elif meter.reasoning_from(previous) != meter.reasoning_from(call):
+        end = min(end, meter.reasoning_from(previous), meter.reasoning_from(call))
     return range(start, max(start, end))
 
 
@@ -226,26 +215,14 @@ def _blocks_of(messages: Iterable[Message]) -> list[Block]:
     return list(chain.from_iterable(map(attrgetter("blocks"), messages)))
 
 
-def _finding_positions(label: Label) -> Positions:
-    """Return the positions in a call of the blocks and messages that its findings name."""
-    call = label.call
-    blocks = [*call.tools, *filter(None, [call.output_schema]), *_blocks_of(call.messages)]
-    position_of = dict(zip(blocks, count(), strict=False))
-    places = {place for finding in label.findings for place in (finding.at, *finding.related) if place}
-    named = {place: place.blocks if isinstance(place, Message) else [place] for place in places}
-    return {
-        place: [position_of[block] for block in own] for place, own in named.items() if own and own[0] in position_of
-    }
+def _block_positions(call: Call) -> Positions:
+    return dict(zip([*call.tools, *filter(None, [call.output_schema]), *_blocks_of(call.messages)], count()))
 
 
-def block_positions(placed: Iterable[tuple[int, Placed]]) -> Positions:
-    """Return the numbers of the blocks that a finding means by a block or a message."""
-    positions: Positions = {}
-    for position, item in placed:
-        positions.setdefault(item.block, []).append(position)
-        if item.message:
-            positions.setdefault(item.message, []).append(position)
-    return positions
+def positions_of(place: Block | Message | None, positions: Positions) -> tuple[int, ...]:
+    """Return the positions of the blocks that a finding means by a block or a message."""
+    blocks = place.blocks if isinstance(place, Message) else [place] if place else []
+    return tuple(positions[block] for block in blocks if block in positions)
 
 
 def printable_lines(text: str) -> str:

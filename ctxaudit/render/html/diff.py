@@ -11,7 +11,7 @@ from ctxaudit.context import Finding
 from ctxaudit.formats.edit import said
 from ctxaudit.render.diff import CHANGE_STYLES, cache_sentence, diff_view, largest, sections_table
 from ctxaudit.render.findings import finding_view, grouped, tally
-from ctxaudit.render.html.contents import block_positions, printable_lines
+from ctxaudit.render.html.contents import positions_of, printable_lines
 from ctxaudit.render.html.page import page
 from ctxaudit.render.html.redact import Redactor
 from ctxaudit.render.html.words import word_diff
@@ -26,11 +26,11 @@ _SHOWN_UNCHANGED, _SHOWN_CHANGED = 300, 10_000
 def diff_page(diff: Diff, *, every: bool = False, redact: bool = False) -> Iterator[str]:
     diff = Redactor().diff(diff) if redact else diff
     changed = {number: diff.blocks[number] for number in largest(diff.blocks, None if every else _MOST_LISTED)}
-    positions = block_positions((number, change.latest) for number, change in changed.items())
-    findings = [(finding, positions.get(finding.at, [])) for finding in chain(*grouped(diff.new_findings))]
+    positions = {change.latest.block: number for number, change in changed.items()}
+    findings = [(finding, positions_of(finding.at, positions)) for finding in chain(*grouped(diff.new_findings))]
     by_change: dict[int, list[Finding]] = {}
     for finding in diff.new_findings:
-        for number in positions.get(finding.at, []):
+        for number in positions_of(finding.at, positions):
             by_change.setdefault(number, []).append(finding)
     return page(
         "diff.html",

@@ -97,7 +97,9 @@ class Redactor:
 
     def finding(self, finding: Finding) -> Finding:
         def place(at: Block | Message) -> Block | Message:
-            return self._block(at) if isinstance(at, Block) else at
+            if isinstance(at, Block):
+                return self._block(at)
+            return structs.replace(at, blocks=list(map(self._block, at.blocks)))
 
         return structs.replace(
             finding,
