@@ -5,11 +5,12 @@ import re
 from bisect import bisect
 from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from ctxaudit.context import Media, OutputSchema, Role, Text, ToolCall, ToolDefinition, ToolResult
-from ctxaudit.context.scanning import distinct_words, shared_ends
+from ctxaudit.context.scanning import shared_ends
 from ctxaudit.context.values import decoded
 from ctxaudit.count.tally import Placed
 from ctxaudit.formats.edit import said
@@ -142,28 +143,25 @@ def _single_key(item: Placed) -> Hashable:
     return item.block.kind if speaker(item) is Role.SYSTEM or isinstance(item.block, OutputSchema) else None
 
 
-class _Wording(NamedTuple):
-    kind_and_name: tuple[str, str | None]
-    speaker: Role | None
-    text: str
-    words: set[str]
+class _Wording:
+    def __init__(self, item: Placed) -> None:
+        self.kind_and_name, self.speaker = (item.block.kind, item.block.name), speaker(item)
+        self.text = said(item.block)
 
-
-def _wording(item: Placed) -> _Wording:
-    """Split a block into words. Chinese and Japanese have no spaces, so each of their characters counts as one."""
-    block, text = item.block, said(item.block)
-    words = re.findall(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+", distinct_words(text))
-    return _Wording((block.kind, block.name), speaker(item), text, set(words))
+    @cached_property
+    def words(self) -> set[str]:
+        """Its words. Chinese and Japanese have no spaces, so each of their characters counts as one."""
+        return set(re.findall(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+", " ".join(set(self.text.split()))))
 
 
 def _by_similarity(
     old_left: list[int], new_left: list[int], old: Sequence[Placed], new: Sequence[Placed]
 ) -> Iterator[Pair]:
     """Pair blocks with similar wording. To bound the time, only old blocks near the last match are tried."""
-    queue = [(index, _wording(old[index])) for index in old_left]
+    queue = [(index, _Wording(old[index])) for index in old_left]
     place = 0
     for index in new_left:
-        mine, first = _wording(new[index]), max(0, place - _MOST_CANDIDATES)
+        mine, first = _Wording(new[index]), max(0, place - _MOST_CANDIDATES)
         scores = [_similarity(other, mine) for _, other in queue[first : place + _MOST_CANDIDATES]]
         if (best := max(scores, default=0)) >= _LEAST_SIMILARITY:
             place = first + scores.index(best)

@@ -16,6 +16,8 @@ from ctxaudit.cli.output import complain, refuse_overwriting, write, write_view
 from ctxaudit.cli.progress import progress
 from ctxaudit.cli.workers import jobs_for, workers
 from ctxaudit.context import CtxauditError
+from ctxaudit.count.text import expect_files
+from ctxaudit.formats.files import expand
 from ctxaudit.render.csv import to_csv
 from ctxaudit.render.json import to_json_lines, to_json_list
 from ctxaudit.render.trace import trace_view
@@ -54,6 +56,7 @@ def command(
         raise CtxauditError("standard input can be read only once; save one of the two logs to a file")
     inputs = [*logs, *filter(None, [against]), *(local_transcripts() if local else ())]
     refuse_overwriting(output, inputs)
+    expect_files(file.path for file in expand(inputs))
     jobs = jobs_for(inputs, jobs)
     contents = None
     if form == "html":

@@ -22,7 +22,10 @@ _CHANGES_EACH_RUN = (
     rf"{ID_PREFIX}[_-](?=[a-z_]*+[A-Z0-9])[\w-]+",
 )
 # A value starts a word, or follows an escaped line break in JSON.
-_RUN_DETAIL = rf"(?=\w)(?:\b|(?<=\\n))(?:{'|'.join(_CHANGES_EACH_RUN)})"
+_START = r"(?=\w)(?:\b|(?<=\\n))"
+# Most words are plain lower case. To pass over those at once is far quicker than to try each pattern on them.
+_NO_PLAIN_WORD = r"(?![a-z]{1,15}+[^\w-])"
+_RUN_DETAIL = rf"{_START}{_NO_PLAIN_WORD}(?:{'|'.join(_CHANGES_EACH_RUN)})"
 
 
 @lru_cache(maxsize=512)

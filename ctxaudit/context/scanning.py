@@ -31,11 +31,6 @@ def _lower(text: str) -> bytes:
     return _ascii(text).lower()
 
 
-def distinct_words(text: str) -> str:
-    """Return a text with each word once and in no order, which is all that a search for a set of terms needs."""
-    return " ".join(set(text.split()))
-
-
 def long_runs(text: str, shortest: int) -> Iterator[Span]:
     """Yield the span of each run of `shortest` or more of the characters that keys and base64 are written in."""
     shape, run, end = _shape(text), b"x" * shortest, 0

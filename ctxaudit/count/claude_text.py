@@ -14,8 +14,11 @@ from ctxaudit.count.ctok_internals import CAPITAL, CONTRACTIONS, WORD_END, WORD_
 
 _UNITS_REMEMBERED, _GAPS_REMEMBERED = 1 << 16, 1 << 14
 _IDEOGRAPHS = "\u4e00-\u9fff\uac00-\ud7a3"
-_NO_LETTERS = r"\x00-@\[-`{-\xa9\u2010-\u2027\u2190-\u2199\u2500-\u257f\u3000-\u3002\u3008-\u3011\uff01-\uff20"
-_UNITS = re.compile(f"([0-9]+|[{_IDEOGRAPHS}]+|[^{_NO_LETTERS}{_IDEOGRAPHS}]+)")
+_GAP = r"\x00-/:-@\[-`{-\xa9\u2010-\u2027\u2190-\u2199\u2500-\u257f\u3000-\u3002\u3008-\u3011\uff01-\uff20"
+# A number, a run of ideographs or a word. Python skips the gaps far faster if a pattern starts with one set.
+_UNITS = re.compile(f"([^{_GAP}](?:(?<=[0-9])[0-9]*|(?<=[{_IDEOGRAPHS}])[{_IDEOGRAPHS}]*|[^{_GAP}0-9{_IDEOGRAPHS}]*))")
+# No piece of the vocabulary reaches from one of these stretches of a marked text into the next.
+_STRETCHES = re.compile(f"[\\t\\n ]+|[^\\t\\n {WORD_END}]+{WORD_END}?|{WORD_END}")
 _IDEOGRAPH = "文"
 _MOST_TOKENS_A_CHARACTER = 4
 
@@ -35,6 +38,7 @@ class ClaudeCounter:
         self._pieces, self._longest = vocabulary.pieces, vocabulary.longest
         self._unit = lru_cache(_UNITS_REMEMBERED)(self._price_unit)
         self._gap = lru_cache(_GAPS_REMEMBERED)(self._price_gap)
+        self._stretch = lru_cache(_GAPS_REMEMBERED)(self._tiles)
         self._alone = cache(lambda sort: self._tiles(self._marked(sort)) if sort else 0)
 
     def count(self, text: str) -> int:
@@ -68,7 +72,8 @@ class ClaudeCounter:
     def _price_gap(self, before: str | None, gap: str, after: str) -> int:
         """Return the tokens that `gap` adds between two stand-ins, or at either end of the text."""
         text = (before or "") + gap + after
-        tokens = self._tiles(self._marked(text, raw_head_space=before is not None))
+        marked = self._marked(text, raw_head_space=before is not None)
+        tokens = sum(map(self._stretch, _STRETCHES.findall(marked)))
         if line_breaks := len(text) - len(text.rstrip("\n")):
             # Trailing line breaks merge with the two that end a message.
             tokens += self._tiles("\n" * (line_breaks + 2)) - 1

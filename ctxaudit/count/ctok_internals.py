@@ -23,7 +23,7 @@ WORD_START: str = constants.BOW_G
 WORD_END: str = constants.EOW_G
 CAPITAL: str = constants.SHIFT_G
 CONTRACTIONS = frozenset[str](constants.CONTRACTION_SUFFIXES)
-_NOT_PLAIN = re.compile(r"[^\t\n -~]+")
+_NOT_PLAIN = re.compile(r"[^\t\n -~][^\t\n -~]*")  # With `+`, Python searches three times slower.
 
 
 class _Rules(msgspec.Struct):

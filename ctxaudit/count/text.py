@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
-from math import inf
 from pathlib import Path
 
 from ctxaudit.context import CtxauditError
@@ -23,21 +22,16 @@ _PIECE_CHARS = 1500
 _LONGEST_BLANK = 65_536
 _MOST_CHARS = 8_000_000
 _ENTRY_CHARS = 100
-# A vocabulary's index counts about this many bytes in the time that setting up the whole vocabulary takes.
-_INDEX_BYTES = 64_000
-# Starting on a text takes the index as long as counting this many bytes.
-_INDEX_BYTES_A_TEXT = 150
-_SHORT_FILES_BYTES = 48_000
-_index_bytes_left = 0
+_SHORT_FILES_BYTES = 750_000
+_expects_little = False
 
 
 def expect_files(paths: Iterable[str]) -> None:
     """Say that this process counts only these files. If they are short, an index is quicker than a whole vocabulary."""
-    global _index_bytes_left
-    # The size of a pipe is unknown. A file that cannot be opened is reported when it is read.
+    global _expects_little
+    # The size of a pipe is unknown, and an index gives way in time. A missing file is reported when it is read.
     with suppress(OSError):
-        size = sum(path.stat().st_size if path.is_file() else inf for path in map(Path, paths))
-        _index_bytes_left = _INDEX_BYTES if size < _SHORT_FILES_BYTES else 0
+        _expects_little = sum(path.stat().st_size for path in map(Path, paths) if path.is_file()) < _SHORT_FILES_BYTES
 
 
 def with_cache(count: CountText) -> CountText:
@@ -70,7 +64,7 @@ def vocabulary(name: str) -> CountText:
     def count(text: str) -> int:
         if len(text) > 2 * _PIECE_CHARS and name in _SPLIT_AT_PARAGRAPHS and len(pieces := _paragraphs(text)) > 1:
             return sum(map(count_once, pieces))
-        return (_index(name) if _is_index_quicker(text) else _engine(name))(text)
+        return (_index(name) if _expects_little else _engine(name))(text)
 
     count_once = with_cache(count)
     return count_once
@@ -86,19 +80,12 @@ def _paragraphs(text: str) -> list[str]:
     return [*pieces, text[start:]]
 
 
-def _is_index_quicker(text: str) -> bool:
-    """Return whether an index should count the text. A file can yield more text than it holds, as a zipped one does."""
-    global _index_bytes_left
-    if _index_bytes_left > 0:
-        _index_bytes_left -= len(text.encode()) + _INDEX_BYTES_A_TEXT
-    return _index_bytes_left > 0
-
-
 @cache
 def _index(name: str) -> CountText:
     from ctxaudit.count.vocabulary_index import open_index
 
-    return index.count if (index := open_index(name)) else _engine(name)
+    index = open_index(name, whole=lambda text: _engine(name)(text))
+    return index.count if index else _engine(name)
 
 
 @cache

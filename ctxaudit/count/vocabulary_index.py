@@ -1,14 +1,17 @@
-"""Counting a short text without setting up a whole vocabulary, which is a third of the time of a short audit.
+"""Counting one request without setting up a whole vocabulary, which takes as long as all the rest of its audit.
 
-Byte-pair encoding only ever looks up parts of the text, so a tokenizer that holds just the entries that occur in a
-text splits it as the whole vocabulary does. A trie finds those entries.
+Most words are an entry of the vocabulary, and the others need only a few entries. A trie that loads at once has them.
 """
 
 import sys
 from array import array
-from binascii import b2a_base64
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from itertools import pairwise
+from unicodedata import category
 
+import regex
 import splintr
 from marisa_trie import BinaryTrie
 from msgspec import msgpack
@@ -21,33 +24,61 @@ PATTERNS: dict[str, str] = {
     "cl100k_base": splintr.CL100K_BASE_PATTERN,
     "llama3": splintr.LLAMA3_PATTERN,
 }
-LONGEST_ENTRY = 256
+ALLOWANCE = 1_400_000
+"""An index splits this many characters in the time that setting up the whole vocabulary takes."""
+_MERGING = 15
+"""To merge a byte of a word takes as long as to split this many characters."""
 _FORMAT = f"v1-{sys.byteorder}"
+_NO_ENTRY = sys.maxsize
+_UNASSIGNED = "Cn"
 
 
 class VocabularyIndex:
-    def __init__(self, pattern: str, prepared: bytes) -> None:
+    """Counts until that has taken as long as setting up the `whole` vocabulary would, and then leaves it to that."""
+
+    def __init__(self, pattern: str, prepared: bytes, whole: Callable[[str], int]) -> None:
         trie, ranks = msgpack.decode(prepared)
-        self._pattern, self._trie, self._ranks = pattern, BinaryTrie().frombytes(trie), array("I", ranks)
+        self._trie, self._ranks = BinaryTrie().frombytes(trie), array("I", ranks)
+        self._words, self._whole = regex.compile(pattern).findall, whole
+        self._word_tokens = cache(self._merge)
+        self._allowance = ALLOWANCE
 
     def count(self, text: str) -> int:
-        if not (data := text.encode()):
-            return 0
-        found: set[bytes] = set()
-        for start in range(len(data)):
-            found.update(self._trie.prefixes(data[start : start + LONGEST_ENTRY]))
-        # Only the order of the ranks matters, and splintr takes time over gaps between them.
-        entries = sorted(found, key=lambda entry: self._ranks[self._trie[entry]])
-        lines = [b"%b %d" % (b2a_base64(entry, newline=False), rank) for rank, entry in enumerate(entries)]
-        return len(splintr.Tokenizer.from_bytes(b"\n".join(lines), self._pattern).encode_ordinary(text))
+        self._allowance -= len(text)
+        # The two regex engines may know different versions of Unicode, and so disagree on the newest characters.
+        if self._allowance <= 0 or (not text.isascii() and _UNASSIGNED in map(category, set(text))):
+            return self._whole(text)
+        return sum(map(self._word_tokens, self._words(text)))
+
+    def _merge(self, word: str) -> int:
+        """Return a word's tokens by byte-pair encoding, which keeps joining the two parts with the lowest rank."""
+        if (data := word.encode()) in self._trie:
+            return 1
+        # The time grows with the square of a very long word's length.
+        self._allowance -= len(data) * (_MERGING + len(data) // 16)
+        if self._allowance <= 0:
+            return self._whole(word)
+        parts = [data[at : at + 1] for at in range(len(data))]
+        ranks = [self._rank(left + right) for left, right in pairwise(parts)]
+        while (lowest := min(ranks, default=_NO_ENTRY)) != _NO_ENTRY:
+            at = ranks.index(lowest)
+            parts[at] += parts.pop(at + 1)
+            del ranks[at]
+            for pair in range(max(0, at - 1), min(at + 1, len(ranks))):
+                ranks[pair] = self._rank(parts[pair] + parts[pair + 1])
+        return len(parts)
+
+    def _rank(self, entry: bytes) -> int:
+        number: int | None = self._trie.get(entry)
+        return _NO_ENTRY if number is None else self._ranks[number]
 
 
-def open_index(name: str) -> VocabularyIndex | None:
+def open_index(name: str, whole: Callable[[str], int]) -> VocabularyIndex | None:
     """Return the vocabulary's index, or None if it has none or the user's cache cannot keep one."""
     if name not in PATTERNS:
         return None
     prepared = prepared_file(f"{name}-{splintr.__version__}.{_FORMAT}", lambda: _prepare(name))
-    return VocabularyIndex(PATTERNS[name], prepared) if prepared else None
+    return VocabularyIndex(PATTERNS[name], prepared, whole) if prepared else None
 
 
 def _prepare(name: str) -> bytes:

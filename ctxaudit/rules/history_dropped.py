@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from ctxaudit.context import Block, Call, Finding, Message, Role, Section, Severity, Text
-from ctxaudit.context.scanning import distinct_words
 from ctxaudit.context.wording import excerpt, plural
 from ctxaudit.rules import AuditedCall, rule
 from ctxaudit.rules.evidence.text.collected import collected
@@ -178,19 +177,26 @@ def _replacements(call: AuditedCall) -> int:
     return sum(message in added and message.index < last_kept for message in turns)
 
 
+def _words(messages: Iterable[Message]) -> set[str]:
+    return set(" ".join(message.text for message in messages).lower().split())
+
+
 def _terms(messages: Iterable[Message]) -> set[str]:
-    words = distinct_words(" ".join(message.text for message in messages).lower())
-    return set(map("".join, re.findall(_TERM, words)))
+    return _terms_in(_words(messages))
+
+
+def _terms_in(words: Iterable[str]) -> set[str]:
+    return set(map("".join, re.findall(_TERM, " ".join(words))))
 
 
 def _terms_worth_keeping(lost: list[Message]) -> set[str]:
     """Return the terms that a summary is expected to keep. It is meant to leave out the rest."""
-    ids = {term for term in _terms(lost) if _is_id(term)}
+    ids = set(filter(_is_id, _terms_in(filter(_is_id, _words(lost)))))
     return ids | _terms(message for message in lost if message.by_person and len(message.text) <= _LONG_TURN)
 
 
 def _is_id(term: str) -> bool:
-    return any(map(str.isdigit, term))
+    return re.search(r"\d", term) is not None
 
 
 def _asked_about(call: AuditedCall, state: _LostTurns) -> Iterator[Finding]:

@@ -16,21 +16,24 @@ _SYNONYMS: dict[str, bool | None] = {
     **dict.fromkeys(("false", "no", "off", "disabled"), False),
     **dict.fromkeys(("null", "none", ""), None),
 }
-# What differs between two runs of one command.
-_NOISE = (
+# What differs between two runs of one command. The patterns are grouped by how they start, so that few are tried.
+_NOISY_NUMBER = (
     r"(?:\d{4}-\d\d-\d\d[T ]|\b)\d\d?:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?"  # 2026-03-14T09:00:07Z
     r"|\b\d{1,12}(?:\.\d{1,9})? ?(?:[mnµu]?s|secs?|(?:milli)?seconds?)\b"  # 0.42s
-    r"|\b\d{1,4}m\d[\d.]{0,9}s\b|(?<= )\d\d?[mh](?!\S)|[⠁-⣿]"  # 1m30s, 12m or a spinner
-    r"|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"  # A UUID
+    r"|\b\d{1,4}m\d[\d.]{0,9}s\b|(?<= )\d\d?[mh](?!\S)"  # 1m30s or 12m
     r"|\b0x[0-9a-f]{6,16}\b"  # 0x7f3a9c
     r"|\b1\d{9}(?:\d{3}|\.\d+)\b"  # 1773478807.25
-    r"|/tmp\w{6,12}"  # /tmpk3j9x2
-    r"|\bdatetime\([\d, ]{12,40}"  # datetime(2026, 3, 14, 9, 0
-    r"|(?i:(?:req(?:uest)?|trace|correlation)[ _-]?id|\bpg?id|\bseed)\W{1,4}[\w-]+"  # Request ID: ab12
-    r"|\breq[_-]\w+"  # req_ab12
     r"|\b\d{1,4} \w{1,8} ago\b"  # 5 minutes ago
-    r"|\(cached\)"  # A test runner gives this in place of a timing.
 )
+_NOISY_WORD = (
+    r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"  # A UUID
+    r"|datetime\([\d, ]{12,40}"  # datetime(2026, 3, 14, 9, 0
+    r"|(?i:pg?id|seed)\W{1,4}[\w-]+"  # pid=4711
+    r"|req[_-]\w+"  # req_ab12
+)
+_REQUEST_ID = r"(?=[RrTtCc])(?i:(?:req(?:uest)?|trace|correlation)[ _-]?id)\W{1,4}[\w-]+"
+# The rest are a spinner, a temporary file, and what a test runner gives in place of a timing.
+_NOISE = rf"{_REQUEST_ID}|(?=\d)(?:{_NOISY_NUMBER})|\b(?:{_NOISY_WORD})|[⠁-⣿]|/tmp\w{{6,12}}|\(cached\)"
 _SIGNATURE = r"(?i)[?&][\w-]{0,20}sig(?:nature)?="
 _PRECISE_TIME = r":\d\d:(?!00)|\.\d|\dms|^1\d{9}"  # 09:00:07, 1.25, 40ms or an epoch
 # A float tells apart all numbers of this many characters, and a longer one is an id.

@@ -93,18 +93,11 @@ def test_a_text_is_counted_once(texts):
     assert counted == list(dict.fromkeys(texts))
 
 
-@pytest.mark.parametrize(
-    ("file", "engines"),
-    [("short", ["index", "index", "whole", "whole"]), ("long", ["whole"] * 4), ("-", ["whole"] * 4)],
-)
-def test_an_index_counts_short_files_until_they_prove_long(file, engines, monkeypatch):
+@pytest.mark.parametrize(("file", "counter"), [("short", "index"), ("-", "index"), ("long", "whole")])
+def test_an_index_counts_all_but_long_files(file, counter, monkeypatch):
     Path("short").write_text("x" * 1000)
-    Path("long").write_text("x" * 100_000)
-    used = []
-    monkeypatch.setattr(counting, "_index", lambda name: lambda text: used.append("index") or 1)
-    monkeypatch.setattr(counting, "_engine", lambda name: lambda text: used.append("whole") or 1)
-    count = vocabulary.__wrapped__("o200k_base")
+    Path("long").write_text("x" * 1_000_000)
+    monkeypatch.setattr(counting, "_index", lambda name: lambda text: "index")
+    monkeypatch.setattr(counting, "_engine", lambda name: lambda text: "whole")
     expect_files([file])
-    for text in ("a", "b", "c" * 100_000, "d"):
-        count(text)
-    assert used == engines
+    assert vocabulary.__wrapped__("o200k_base")("a") == counter
