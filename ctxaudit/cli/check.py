@@ -18,6 +18,7 @@ from ctxaudit.cli.options import (
     settings_options,
 )
 from ctxaudit.cli.output import complain, refuse_overwriting, write, write_view
+from ctxaudit.count.text import expect_files
 from ctxaudit.live.replay.compare import DEFAULT_RUNS, FEWEST_RUNS
 from ctxaudit.live.run_options import EndpointChoice
 from ctxaudit.render.check import check_view
@@ -106,6 +107,7 @@ def command(
             complain(f"excluded {problem}")
         complain(f"wrote {STARTER}; now run `ctxaudit check`, and in CI `ctxaudit check --base origin/main`")
         return
+    expect_files(paths)
     if output:
         inputs = [file for target in Selection(paths, settings, ()).targets() for file in target.files]
         refuse_overwriting(output, [*inputs, baseline, save_baseline])

@@ -49,6 +49,7 @@ class KnownSecrets:
     def __init__(self) -> None:
         self.kinds: dict[str, str] = {}
         """The kind of each secret. It is replaced and never changed, so that threads can share it."""
+        self._in_one_text = ""
 
     def add(self, text: str, secrets: Iterable[Secret]) -> None:
         values = {text[start:end]: kind for kind, start, end in secrets if end - start >= _SHORTEST_KNOWN}
@@ -57,18 +58,17 @@ class KnownSecrets:
     def update(self, kinds: dict[str, str]) -> None:
         if new := {value: kind for value, kind in kinds.items() if value not in self.kinds and not value.isalpha()}:
             self.kinds = dict([*self.kinds.items(), *new.items()][-_MOST_KNOWN:])
+            self._in_one_text = " ".join(self.kinds).lower()
 
     def find(self, text: str) -> Iterator[Secret]:
         """Yield each known secret in a text, and each long piece of one that was cut off or changed in case."""
-        if not self.kinds:
-            return
-        for value, kind in self.kinds.items():
+        kinds = self.kinds
+        for value in filter(text.__contains__, kinds):
             at = -1
             while (at := text.find(value, at + 1)) >= 0:
-                yield Secret(kind, at, at + len(value))
-        every_secret = " ".join(self.kinds).lower()
-        for start, end in long_runs(text, _SHORTEST_PIECE):
-            if text[start:end].lower() in every_secret:
+                yield Secret(kinds[value], at, at + len(value))
+        for start, end in long_runs(text, _SHORTEST_PIECE) if kinds else ():
+            if text[start:end].lower() in self._in_one_text:
                 yield Secret("credential", start, end)
 
 

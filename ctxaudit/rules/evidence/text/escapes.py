@@ -3,7 +3,8 @@
 import re
 
 # An escape is a run of backslashes, then a surrogate pair as in `\ud83d\udce6`, or one code as in `\u676d`.
-_ESCAPE = r"(?<!\\)(\\++)u(?:([dD][89abAB][0-9a-fA-F]{2})\1u([dD][c-fC-F][0-9a-fA-F]{2})|([0-9a-fA-F]{4}))"
+# Python finds a pattern far faster if it starts with a plain character, so the look-behind comes second.
+_ESCAPE = r"(\\(?<!\\\\)\\*+)u(?:([dD][89abAB][0-9a-fA-F]{2})\1u([dD][c-fC-F][0-9a-fA-F]{2})|([0-9a-fA-F]{4}))"
 FEWEST_ESCAPES = 8
 """Any text, such as source code, may hold fewer escapes than this on purpose."""
 
