@@ -5,7 +5,7 @@ from ctxaudit.context import Call, InputError
 from ctxaudit.flow.cache.tracker import CacheTracker
 from ctxaudit.flow.conversations import Conversations
 from ctxaudit.flow.metadata import scope_tokens
-from ctxaudit.flow.store import States
+from ctxaudit.flow.store import States, Table
 from ctxaudit.formats.limits import TOO_DEEP
 from ctxaudit.rules import AuditedCall
 from ctxaudit.rules.core.engine import Engine
@@ -19,7 +19,12 @@ class Auditor:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._engine = Engine(settings)
-        self._threads = Threads(settings)
+        self.threads = Threads(settings)
+        self.start_new_log()
+
+    def start_new_log(self) -> None:
+        """Forget what the calls so far have shown. The caches stay, so text that comes again is not read again."""
+        self._engine.first_calls = Table()
         self._conversations = Conversations()
         self._cache = CacheTracker()
         self._log_states = States()
@@ -31,7 +36,7 @@ class Auditor:
         """Take in what a call shows about the whole log. Call `label` next, unless another worker labels this call."""
         try:
             step = self._conversations.follow(call)
-            audited = AuditedCall(call, step, self._settings, self._threads, self._log_states)
+            audited = AuditedCall(call, step, self._settings, self.threads, self._log_states)
             if step.previous:
                 self._cache.note_use(call, step)
             else:

@@ -186,15 +186,11 @@ class Guard:
     def _trimmed(self, record: Object) -> Any:
         """Return the trimmed request, or None if it stays as it is."""
         with self._contained("trim a request"):
-            from ctxaudit.audit.trim.trim import trim
-
-            if budget := None if self._trim is True else self._trim:
-                with self._exclusive():
-                    if self._history.tokens(record) <= budget:
-                        return None
-            result = trim(record, to=budget, settings=self._settings)
+            with self._exclusive():
+                result = self._history.trimmed(record, None if self._trim is True else self._trim)
             # `trim` turns a bare prompt into a chat request, which the same endpoint would not take.
-            return result.body if result.actions and result.before.call.body == record["request"] else None
+            if result and result.actions and result.before.call.body == record["request"]:
+                return result.body
         return None
 
     def _audit(self, record: Object, span: "Span | None", *, preview: bool = False) -> Label | None:

@@ -1,7 +1,9 @@
 """Auditing calls as they happen, in a process that may never end."""
 
+from functools import cached_property
 from itertools import count
 from time import monotonic
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -17,6 +19,9 @@ from ctxaudit.formats.containers.bodies import record_of
 from ctxaudit.formats.held_context import HeldContext, server_conversation
 from ctxaudit.formats.read import IN_MEMORY
 from ctxaudit.settings import Settings
+
+if TYPE_CHECKING:
+    from ctxaudit.audit.trim.trim import Trimmed, Trimmer
 
 _MOST_HELD = 20_000
 """How many responses one `HeldContext` takes. Its index is in memory."""
@@ -55,9 +60,18 @@ class CallHistory:
         with self._expiry.covering():
             return auditor.audit(call)
 
-    def tokens(self, native: Object) -> int:
-        """Return the size of a native record's request, which is not remembered."""
-        return tally.count(self._builder.build(record_of(native, Location(IN_MEMORY))), self._settings).total
+    def trimmed(self, native: Object, budget: int | None) -> "Trimmed | None":
+        """Return a native record's request trimmed, or None if it is within the budget. It is not remembered."""
+        record = record_of(native, Location(IN_MEMORY))
+        if budget and tally.count(self._builder.build(record), self._settings).total <= budget:
+            return None
+        return self._trimmer.trim(self._trimmer.read(record), budget)
+
+    @cached_property
+    def _trimmer(self) -> "Trimmer":
+        from ctxaudit.audit.trim.trim import Trimmer, without_other_rules
+
+        return Trimmer(without_other_rules(self._settings))
 
     def unreported(self, label: Label) -> list[Finding]:
         """Return a finding for each cause, as `trace` groups them, that is new at its level, and remember it."""

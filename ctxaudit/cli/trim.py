@@ -6,7 +6,7 @@ import typer
 from typer import Option
 
 from ctxaudit.audit.trim.strategies import KEEP, SUMMARY, compare_strategies
-from ctxaudit.audit.trim.trim import room_of, trimmed, trimmed_to_window
+from ctxaudit.audit.trim.trim import Trimmer, room_of
 from ctxaudit.cli.inputs import read_label
 from ctxaudit.cli.options import (
     AllOption,
@@ -75,9 +75,9 @@ def command(
         write_result(comparison.to_dict, comparison_view(comparison, every=every), form, output)
         return
     if to == "window":
-        result = trimmed_to_window(found, settings, drop_outdated=drop_outdated)
+        result = Trimmer(settings).trim_to_window(found, drop_outdated=drop_outdated)
     else:
-        result = trimmed(found, budget, settings, drop_outdated=drop_outdated)
+        result = Trimmer(settings).trim(found, budget, drop_outdated=drop_outdated)
     write(request_to_json(result.body), output)
     with nullcontext() if names_file(output) else redirect_stdout(sys.stderr):
         write_result(result.to_dict, trim_view(result, every=every), form, None)

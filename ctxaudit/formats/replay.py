@@ -38,8 +38,13 @@ def as_chat_tool(tool: ToolDefinition) -> Object:
 
 def rebuilt(call: Call, body: Any, settings: Settings, api: str | None = None) -> Call:
     """Return a call that sends another body to the same model and host. It has no reply."""
+    return CallBuilder(settings).build(resent(call, body, api))
+
+
+def resent(call: Call, body: Any, api: str | None = None) -> LogRecord:
+    """Return the record from which `rebuilt` makes its call."""
     envelope = replace(call.envelope, omitted=frozenset(), as_sent=True)
-    return CallBuilder(settings).build(LogRecord(body, envelope, api or call.api))
+    return LogRecord(body, envelope, api or call.api)
 
 
 def sendable(call: Call, settings: Settings) -> Call:

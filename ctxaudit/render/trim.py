@@ -59,14 +59,16 @@ def _withheld(result: Trimmed) -> Iterator[Element]:
 
 
 def _lost_values(actions: list[TrimAction], every: bool) -> Iterator[Element]:
-    lost = [(action, value) for action in actions for value in action.lost]
+    lost = [(action, value) for action in actions for value in action.lost_values]
     yield GAP
     if not lost:
         yield line("No value was lost.")
         return
     yield line(StyledText(f"{plural(len(lost), 'value')} lost", "bold"))
     shown = lost if every else lost[:_MOST_LOST_VALUES]
-    yield ReportTable([[dim(_message_path(action)), excerpt(value, _VALUE_WIDTH)] for action, value in shown], "<<")
+    yield ReportTable(
+        [[dim(_message_path(action)), excerpt(str(value), _VALUE_WIDTH)] for action, value in shown], "<<"
+    )
     yield from more(len(lost) - len(shown), "more value")
 
 

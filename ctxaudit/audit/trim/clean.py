@@ -1,33 +1,36 @@
 """Proposes the edits that clean a request. Only those that `lossless` accepts are made by default."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from ctxaudit.audit.result import Label
 from ctxaudit.audit.trim.plan import REPEAT_NOTE, TrimStep, is_editable
 from ctxaudit.context import Block, Call, Text, ToolResult
+from ctxaudit.context.cache import cached
 from ctxaudit.context.scanning import around
 from ctxaudit.context.values import decoded
 from ctxaudit.formats.edit import said
+from ctxaudit.rules import Thread
+from ctxaudit.rules.evidence.changes import tracked
 from ctxaudit.rules.evidence.repeats.removal import RepeatedSpan, exact_repeats
 from ctxaudit.rules.evidence.text.escapes import count_escapes, unescaped_json
-from ctxaudit.settings import Settings
 from ctxaudit.stale.changes import Cause
 from ctxaudit.stale.marker import mark_outdated
-from ctxaudit.stale.tracker import Tracker
 
 Proposal = tuple[Block, TrimStep]
 
 
-def proposals(label: Label, settings: Settings) -> list[Proposal]:
+def proposals(label: Label, thread: Thread) -> list[Proposal]:
     """Return the possible steps, the preferred ones first. A rule that the settings ignore proposes none."""
     by_rule = {
-        "duplicate-content": _duplicates(label.call, settings),
-        "stale-tool-result": _stale(label.call, settings),
+        "duplicate-content": _duplicates(thread),
+        "stale-tool-result": _stale(thread),
         "escaped-text": _escaped(label),
     }
-    wanted = (proposal for rule, found in by_rule.items() if settings.rules.get(rule) != "ignore" for proposal in found)
+    levels = thread.settings.rules
+    wanted = _on_own_blocks(label.call, chain(*(by_rule[rule] for rule in by_rule if levels.get(rule) != "ignore")))
     # A block that the server drops needs no edit and cannot serve as the copy that stays. A summary is signed.
     dropped, summaries = label.tokens.dropped, {message.compaction for message in label.call.messages}
     return [
@@ -37,11 +40,21 @@ def proposals(label: Label, settings: Settings) -> list[Proposal]:
     ]
 
 
-def _stale(call: Call, settings: Settings) -> Iterator[Proposal]:
-    tracker = Tracker(call.tools, settings.tools)
-    for message in call.messages:
-        tracker.feed(message)
-    for change in tracker.changes:
+def _on_own_blocks(call: Call, found: Iterable[Proposal]) -> Iterator[Proposal]:
+    """Yield the proposals with the call's own blocks, as a scan may hold an earlier call's copies of them."""
+    blocks = {(block.kind, block.path): block for block in call.blocks()}
+
+    def own(block: Block) -> Block:
+        return blocks[block.kind, block.path]
+
+    for block, step in found:
+        removed = tuple(span._replace(source=own(span.source)) for span in step.removed)
+        yield own(block), step._replace(because=step.because and own(step.because), removed=removed)
+
+
+def _stale(thread: Thread) -> Iterator[Proposal]:
+    tracker = tracked(thread)
+    for change in tracker.changes if tracker else ():
         old, new = change.old.result, change.replacement
         # When two tools disagree, neither is known to be right. Nor is a guess from names enough for an edit.
         if change.cause is Cause.CONFLICT or change.guessed or not is_editable(old):
@@ -73,9 +86,9 @@ def _fields(value: Any, parent: str | None = None) -> Iterator[tuple[str | None,
             yield from _fields(inner, name)
 
 
-def _duplicates(call: Call, settings: Settings) -> Iterator[Proposal]:
-    repeats = exact_repeats(call, settings)
-    first_copies = {message.key: message for message in reversed(call.messages)}
+def _duplicates(thread: Thread) -> Iterator[Proposal]:
+    repeats = exact_repeats(thread)
+    first_copies = {message.key: message for message in reversed(thread.messages)}
     for message in repeats.messages:
         for block, source in zip(message.blocks, first_copies[message.key].blocks, strict=True):
             yield block, TrimStep("deduplicated", None, source, _whole(block, source))
@@ -96,5 +109,12 @@ def _escaped(label: Label) -> Iterator[Proposal]:
     reported = {finding.path for finding in label.findings if finding.rule == "escaped-text"}
     for block in label.call.blocks():
         is_wanted = isinstance(block, ToolResult) or (isinstance(block, Text) and block.path in reported)
-        if is_wanted and count_escapes(text := said(block)) and (new := unescaped_json(text)) != text:
+        if is_wanted and (new := _unescaped(block)):
             yield block, TrimStep("unescaped", new)
+
+
+@cached
+def _unescaped(block: Block) -> str | None:
+    """Return the block's text without needless escapes, or None if it has none."""
+    text = said(block)
+    return new if count_escapes(text) and (new := unescaped_json(text)) != text else None

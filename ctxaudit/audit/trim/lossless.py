@@ -156,7 +156,7 @@ def _is_same_json(old: str, new: str) -> bool:
     """Return whether two texts have the same marker, if any, and then the same JSON value."""
     value, other = _exact_json(unmarked(old)), _exact_json(unmarked(new))
     same_marker = old.removesuffix(unmarked(old)) == new.removesuffix(unmarked(new))
-    return same_marker and value is not None and _extends(other, value) and _extends(value, other)
+    return same_marker and value is not None and value == other and _extends(other, value)
 
 
 def _exact_json(text: str) -> Any:

@@ -1,7 +1,9 @@
 """Lists the values that a lossy edit took out of a block, for the report. Secrets are masked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
+
+from msgspec import Struct
 
 from ctxaudit.context import Block, JsonPath, Media, Reasoning, ToolCall, format_path
 from ctxaudit.context.secrets import mask, mask_field
@@ -12,7 +14,21 @@ from ctxaudit.stale.marker import unmarked
 _ABSENT = object()
 
 
-def values_not_in(block: Block, other: Block | None) -> list[str]:
+class LostField(Struct):
+    """A field of a JSON result. It is masked only when it is written, as that is slow and most are never shown."""
+
+    path: JsonPath
+    value: Any
+
+    def __repr__(self) -> str:
+        name = format_path(self.path)
+        return f"{mask(name)} = {dumps(mask_field(name, self.value))}"
+
+
+LostValue = LostField | str
+
+
+def values_not_in(block: Block, other: Block | None) -> Sequence[LostValue]:
     """Return the fields or lines of a block that `other` does not have."""
     if isinstance(block, Reasoning):
         return ["the model's thinking"]
@@ -23,13 +39,13 @@ def values_not_in(block: Block, other: Block | None) -> list[str]:
     if isinstance(block, ToolCall):
         return [f"the call {block.name}({dumps(mask_field('', value))})"]
     if value and isinstance(value, dict | list):
-        return [_field(*leaf) for leaf in _missing_leaves(value, decoded(other_text), ())]
+        return [LostField(*leaf) for leaf in _missing_leaves(value, decoded(other_text), ())]
     # A secret can span lines, so the text is masked whole. A line that was masked then matches no line of the other.
     kept = set(other_text.splitlines())
     return list(dict.fromkeys(line.strip() for line in mask(text).splitlines() if line.strip() and line not in kept))
 
 
-def values_cut_off(block: Block, shortened: Block) -> list[str]:
+def values_cut_off(block: Block, shortened: Block) -> Sequence[LostValue]:
     """Return the fields or lines of a block that come after the start which `shortened` keeps."""
     value = decoded(unmarked(said(block)))
     if not isinstance(value, dict | list):
@@ -39,7 +55,7 @@ def values_cut_off(block: Block, shortened: Block) -> list[str]:
     for index, (path, leaf) in enumerate(fields):
         for piece in map(dumps, [path[-1], leaf] if isinstance(path[-1], str) else [leaf]):
             if (position := text.find(piece, position)) < 0:
-                return [_field(*field) for field in fields[index:]]
+                return [LostField(*field) for field in fields[index:]]
             position += len(piece)
     return []
 
@@ -58,8 +74,3 @@ def _missing_leaves(old: Any, new: Any, path: JsonPath) -> Iterator[tuple[JsonPa
                 yield from _missing_leaves(member, counterpart, (*path, index))
     elif type(old) is not type(new) or old != new:
         yield path, old
-
-
-def _field(path: JsonPath, value: Any) -> str:
-    name = format_path(path)
-    return f"{mask(name)} = {dumps(mask_field(name, value))}"

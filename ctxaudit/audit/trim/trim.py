@@ -1,7 +1,9 @@
 """Trims one request."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Unpack
+
+from msgspec.structs import replace
 
 from ctxaudit.audit.auditor import Auditor
 from ctxaudit.audit.label import Overrides, label, resolved
@@ -10,18 +12,22 @@ from ctxaudit.audit.trim.clean import Proposal, proposals
 from ctxaudit.audit.trim.cut import cut
 from ctxaudit.audit.trim.lossless import lossless_plan
 from ctxaudit.audit.trim.plan import Kind, Plan, TrimStep, edits_of, is_gone
-from ctxaudit.audit.trim.removed_values import values_cut_off, values_not_in
+from ctxaudit.audit.trim.removed_values import LostValue, values_cut_off, values_not_in
 from ctxaudit.context import Block, Call, CtxauditError, format_path
 from ctxaudit.count.tally import count
+from ctxaudit.formats.calls import CallBuilder
 from ctxaudit.formats.edit import edited, invalidated_thinking, said
 from ctxaudit.formats.edit_limits import bound_thinking, required_json_mention
 from ctxaudit.formats.read import Input
-from ctxaudit.formats.replay import rebuilt, replayable, sendable
+from ctxaudit.formats.record import LogRecord
+from ctxaudit.formats.replay import replayable, resent, sendable
+from ctxaudit.rules import all_rules
 from ctxaudit.settings import Settings
 
 # One edit can make another possible, as when a result that was unescaped turns out to be a repeat.
 _MOST_ROUNDS = 8
 _REFUSAL_RULES = ("invalid-request", "orphan-tool-result", "unanswered-tool-call")
+_RULES_USED = (*_REFUSAL_RULES, "duplicate-content", "stale-tool-result", "escaped-text")
 
 
 class TrimAction(NamedTuple):
@@ -31,8 +37,12 @@ class TrimAction(NamedTuple):
     saved: int
     """The tokens saved. It is negative where a marker was added."""
     because: Block | None
-    lost: list[str]
-    """The fields or lines that went with this action, with secrets masked."""
+    lost_values: Sequence[LostValue]
+
+    @property
+    def lost(self) -> list[str]:
+        """The fields or lines that went with this action, with secrets masked."""
+        return list(map(str, self.lost_values))
 
 
 class Trimmed(NamedTuple):
@@ -67,7 +77,7 @@ class Trimmed(NamedTuple):
                 "path": format_path(block.path),
                 "saved": saved,
                 "because": because and format_path(because.path),
-                "lost": lost,
+                "lost": list(map(str, lost)),
             }
             for kind, block, saved, because, lost in self.actions
         ]
@@ -89,81 +99,104 @@ def trim(
     `to` cuts the input to that many tokens. `drop_outdated` replaces each result that was read again with a note.
     """
     settings = resolved(overrides)
-    return trimmed(label(given, call=call, settings=settings), to, settings, drop_outdated=drop_outdated)
+    return Trimmer(settings).trim(label(given, call=call, settings=settings), to, drop_outdated=drop_outdated)
 
 
-def trimmed(found: Label, budget: int | None, settings: Settings, *, drop_outdated: bool = False) -> Trimmed:
-    before = after = _as_request(found, settings)
-    actions: list[TrimAction] = []
-    originals: dict[Block, Block] = {}
-    for _ in range(_MOST_ROUNDS):
-        plan, withheld = _next_plan(after, budget, settings, drop_outdated=drop_outdated)
-        if not plan:
-            break
-        old, after = after, Auditor(settings).audit(_applied(after.call, plan, settings))
-        plan = _with_invalidated_thinking(old.call, plan)
-        successors = _successors(old.call, after.call, plan)
-        actions += _actions(old, after, plan, successors, originals)
-        originals = {new: originals.get(block, block) for block, new in successors.items()}
-    _refuse_new_faults(before, after)
-    order = {block: index for index, block in enumerate(before.call.blocks())}
-    actions.sort(key=lambda action: order.get(action.block, len(order)))
-    return Trimmed(before, after, actions, budget, withheld)
+class Trimmer:
+    """Trims requests. It caches what it has read, so a request that extends an earlier one costs far less."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._builder, self._auditor = settings, CallBuilder(settings), Auditor(settings)
+
+    def read(self, record: LogRecord) -> Label:
+        """Return the label of a request, to pass to `trim`."""
+        return self._label(self._build(record))
+
+    def trim(self, found: Label, budget: int | None, *, drop_outdated: bool = False) -> Trimmed:
+        before = after = self._as_request(found)
+        actions: list[TrimAction] = []
+        originals: dict[Block, Block] = {}
+        for _ in range(_MOST_ROUNDS):
+            plan, withheld = self._next_plan(after, budget, drop_outdated=drop_outdated)
+            if not plan:
+                break
+            old, after = after, self._label(self._applied(after.call, plan))
+            plan = _with_invalidated_thinking(old.call, plan)
+            successors = _successors(old.call, after.call, plan)
+            actions += _actions(old, after, plan, successors, originals)
+            originals = {new: originals.get(block, block) for block, new in successors.items()}
+        _refuse_new_faults(before, after)
+        order = {block: index for index, block in enumerate(before.call.blocks())}
+        actions.sort(key=lambda action: order.get(action.block, len(order)))
+        return Trimmed(before, after, actions, budget, withheld)
+
+    def trim_to_window(self, found: Label, *, drop_outdated: bool = False) -> Trimmed:
+        """Return the request cut until the top of its count's range fits, as the provider may count that many."""
+        budget = room = room_of(found)
+        while True:
+            result = self.trim(found, budget, drop_outdated=drop_outdated)
+            tokens = result.after.tokens
+            if not result.fits or tokens.high is None or tokens.high <= room:
+                return result
+            budget = min(budget - 1, tokens.total * room // tokens.high)
+
+    def _build(self, record: LogRecord) -> Call:
+        call = self._builder.build(record)
+        call.number = 1
+        return call
+
+    def _label(self, call: Call) -> Label:
+        # No rule may judge a request by the ones that were trimmed before it.
+        self._auditor.start_new_log()
+        return self._auditor.audit(call)
+
+    def _as_request(self, found: Label) -> Label:
+        """Return the label of the body alone, without what a log adds to it."""
+        call = found.call
+        is_whole = call.envelope.as_sent and not call.envelope.omitted
+        is_bare = is_whole and call.number == 1 and not call.reply and replayable(call) is call.body
+        return found if is_bare else self._label(sendable(call, self._settings))
+
+    def _applied(self, call: Call, plan: Plan) -> Call:
+        return self._build(resent(call, edited(call, edits_of(plan))))
+
+    def _next_plan(self, found: Label, budget: int | None, *, drop_outdated: bool) -> tuple[Plan, int]:
+        """Return the steps of one round, and how many were withheld to keep bound thinking."""
+        call = found.call
+        proposed = proposals(found, self._auditor.threads.follow(call, found.tokens.meter))
+        cleaning = lossless_plan(call, proposed)
+        outdated = _lossy_replacements(call, proposed, cleaning)
+
+        def excess(plan: Plan) -> int:
+            if budget is None:
+                return 0
+            return (count(self._applied(call, plan), self._settings) if plan else found.tokens).total - budget
+
+        if not (drop_outdated and outdated):
+            safe = _after_bound_thinking(call, cleaning)
+            # If the request fits only without its stale markers, leave them out rather than cut anything.
+            for plan in (safe, {block: step for block, step in safe.items() if step.kind != "marked"}):
+                if excess(plan) <= 0:
+                    return plan, len(cleaning) - len(safe)
+        # Removing a repeated message can make an earlier copy the current turn, so that has a round of its own.
+        if repeats := {block: step for block, step in cleaning.items() if step.text is None}:
+            return repeats, 0
+        asked_for = outdated if drop_outdated else {}
+        weak = self._settings.weak_depths(call.model, found.tokens.total) or ()
+        plan = cut(call, cleaning | asked_for, outdated, excess, weak)
+        deduplicated = {block: step for block, step in cleaning.items() if step.kind == "deduplicated"}
+        sources = {span.source for block, step in deduplicated.items() if plan[block] is step for span in step.removed}
+        if any(plan.get(source) is not cleaning.get(source) for source in sources):
+            # The cut took the one copy of a passage that was to stay. Cut first, and leave repeats to the next round.
+            others = {block: step for block, step in cleaning.items() if block not in deduplicated}
+            plan = cut(call, others | asked_for, outdated, excess, weak)
+        return plan, 0
 
 
-def trimmed_to_window(found: Label, settings: Settings, *, drop_outdated: bool = False) -> Trimmed:
-    """Return the request cut until the top of its count's range fits, as the provider may count that many."""
-    budget = room = room_of(found)
-    while True:
-        result = trimmed(found, budget, settings, drop_outdated=drop_outdated)
-        tokens = result.after.tokens
-        if not result.fits or tokens.high is None or tokens.high <= room:
-            return result
-        budget = min(budget - 1, tokens.total * room // tokens.high)
-
-
-def _as_request(found: Label, settings: Settings) -> Label:
-    """Return the label of the body alone, without what a log adds to it."""
-    call = found.call
-    is_whole = call.envelope.as_sent and not call.envelope.omitted
-    is_bare = is_whole and call.number == 1 and not call.reply and replayable(call) is call.body
-    return found if is_bare else Auditor(settings).audit(sendable(call, settings))
-
-
-def _applied(call: Call, plan: Plan, settings: Settings) -> Call:
-    return rebuilt(call, edited(call, edits_of(plan)), settings)
-
-
-def _next_plan(found: Label, budget: int | None, settings: Settings, *, drop_outdated: bool) -> tuple[Plan, int]:
-    """Return the steps of one round, and how many were withheld to keep bound thinking."""
-    call, proposed = found.call, proposals(found, settings)
-    cleaning = lossless_plan(call, proposed)
-    outdated = _lossy_replacements(call, proposed, cleaning)
-
-    def excess(plan: Plan) -> int:
-        if budget is None:
-            return 0
-        return (count(_applied(call, plan, settings), settings) if plan else found.tokens).total - budget
-
-    if not (drop_outdated and outdated):
-        safe = _after_bound_thinking(call, cleaning)
-        # If the request fits only without its stale markers, leave them out rather than cut anything.
-        for plan in (safe, {block: step for block, step in safe.items() if step.kind != "marked"}):
-            if excess(plan) <= 0:
-                return plan, len(cleaning) - len(safe)
-    # Removing a repeated message can make an earlier copy the current turn, so that has a round of its own.
-    if repeats := {block: step for block, step in cleaning.items() if step.text is None}:
-        return repeats, 0
-    asked_for = outdated if drop_outdated else {}
-    weak = settings.weak_depths(call.model, found.tokens.total) or ()
-    plan = cut(call, cleaning | asked_for, outdated, excess, weak)
-    deduplicated = {block: step for block, step in cleaning.items() if step.kind == "deduplicated"}
-    sources = {span.source for block, step in deduplicated.items() if plan[block] is step for span in step.removed}
-    if any(plan.get(source) is not cleaning.get(source) for source in sources):
-        # The cut took the one copy of a passage that was to stay. Cut first, and leave repeats to the next round.
-        others = {block: step for block, step in cleaning.items() if block not in deduplicated}
-        plan = cut(call, others | asked_for, outdated, excess, weak)
-    return plan, 0
+def without_other_rules(settings: Settings) -> Settings:
+    """Return settings that ignore the rules which have no bearing on a trim, for a caller that wants only the body."""
+    ignored: dict[str, Any] = {name: "ignore" for name in all_rules() if name not in _RULES_USED}
+    return replace(settings, rules=settings.rules | ignored)
 
 
 def _lossy_replacements(call: Call, proposed: list[Proposal], cleaning: Plan) -> Plan:
@@ -191,9 +224,10 @@ def _successors(old: Call, new: Call, plan: Plan) -> dict[Block, Block]:
     """Map each block to what it became. Blocks keep their order, but an empty text may have gone with its message."""
 
     def remaining(call: Call) -> Iterator[Block]:
-        return (block for block in call.blocks() if (block.text or block.kind != "text") and not is_gone(block, plan))
+        return (block for block in call.blocks() if (block.text or block.kind != "text"))
 
-    return dict(zip(remaining(old), remaining(new), strict=False))
+    kept = (block for block in remaining(old) if not is_gone(block, plan))
+    return dict(zip(kept, remaining(new), strict=False))
 
 
 def _actions(

@@ -47,7 +47,7 @@ class Engine:
         self._log_rules = [(rule.check, rule) for rule in rules if rule.log_wide]
         self._refusals = {rule.id for rule in rules if rule.refusal}
         self._block_rules = cache(lambda kind: [rule for rule in rules if issubclass(kind, rule.kinds)])
-        self._first_calls: Table[str, int] = Table()
+        self.first_calls: Table[str, int] = Table()
         # Findings quote token counts, so each way of counting has a cache of its own.
         self._block_checks: dict[Framing, BlockFindings] = {}
 
@@ -67,7 +67,7 @@ class Engine:
                 finding.fix = _FIXES_IN_A_HARNESS.get(finding.rule, finding.fix)
         for finding in findings:
             if not finding.first_call:
-                finding.first_call = self._first_calls.setdefault(finding.fingerprint, call.request.number)
+                finding.first_call = self.first_calls.setdefault(finding.fingerprint, call.request.number)
         if unknown := call.count.unknown:
             findings = [_doubted(found, unknown) if found.rule in self._refusals else found for found in findings]
         findings.sort(key=attrgetter("severity.rank"))

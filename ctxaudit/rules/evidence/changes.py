@@ -61,7 +61,7 @@ class _Tracking:
                 self.tracker.feed(earlier)
 
 
-def tracked(call: AuditedCall) -> "Tracker | None":
+def tracked(call: AuditedCall | Thread) -> "Tracker | None":
     return call.scan(_Tracking).tracker
 
 

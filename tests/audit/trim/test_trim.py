@@ -7,7 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ctxaudit import label, trim
-from ctxaudit.context import CtxauditError, ToolCall, ToolResult
+from ctxaudit.audit.trim.trim import Trimmer
+from ctxaudit.context import CtxauditError, Envelope, Location, ToolCall, ToolResult
+from ctxaudit.formats.record import LogRecord
+from ctxaudit.settings import Settings
 from ctxaudit.stale.marker import is_marked
 from tests.audit.dialects import WRITERS
 from tests.audit.trim.support import CHAT, PASSAGE, actions, in_every_dialect, listing, order, results
@@ -221,3 +224,20 @@ class TestCommand:
         Path("link.json").symlink_to("a.json")
         assert run("trim", "a.json", "-o", "link.json").exit_code == 2
         assert Path("a.json").read_text() == CHAT.read_text()
+
+
+@in_every_dialect
+@pytest.mark.parametrize("budget", [None, 500])
+def test_a_trimmer_that_saw_earlier_turns_gives_the_same_result(api, budget):
+    turns = [("user", f"{PASSAGE}\n\n{PASSAGE}"), order(status="packed"), ("calls", [("logs", {}, listing("log"))])]
+    turns += [order(status="shipped"), ("user", "Go on."), ("user", "Go on."), ("user", "Go on."), order(status="lost")]
+    trimmer = Trimmer(Settings())
+    for length in range(1, len(turns) + 1):
+        body = WRITERS[api]("Be brief.", turns[:length])
+        # A breakpoint that moves makes a message differ from the copy that was read on the turn before.
+        if api == "anthropic-messages" and isinstance(content := body["messages"][-1]["content"], list):
+            content[-1]["cache_control"] = {"type": "ephemeral"}
+        result = trimmer.trim(trimmer.read(LogRecord(body, Envelope(Location("turn")))), budget)
+        expected = trim(body, to=budget)
+        assert (result.body, result.to_dict()["actions"]) == (expected.body, expected.to_dict()["actions"])
+    assert result.actions

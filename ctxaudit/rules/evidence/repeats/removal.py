@@ -4,13 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ctxaudit.context import Block, Call, Message
+from ctxaudit.context import Block, Message
 from ctxaudit.context.scanning import Span
-from ctxaudit.count.tally import meter_for
 from ctxaudit.rules import Thread
 from ctxaudit.rules.evidence.repeats.clauses import RepeatedText
 from ctxaudit.rules.evidence.repeats.scan import Repeats
-from ctxaudit.settings import Settings
 
 # A paragraph holds no tag, so that the text is still well formed without it.
 _PARAGRAPH = r"[^<>\s](?:[^<>\n]|\n(?![\n\[]))*+"
@@ -33,9 +31,8 @@ class ExactRepeats(NamedTuple):
     """The repeated paragraphs of each block, in order."""
 
 
-def exact_repeats(call: Call, settings: Settings) -> ExactRepeats:
+def exact_repeats(thread: Thread) -> ExactRepeats:
     """Return the later copies among what `duplicate-content` reports. Near repeats and quotations are left out."""
-    thread = Thread(call.tools, meter_for(call, settings), settings, call.messages)
     repeats = thread.scan(Repeats)
     spans: dict[Block, list[RepeatedSpan]] = {}
     for echo in repeats.echoes:
