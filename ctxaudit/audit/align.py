@@ -2,13 +2,13 @@
 
 import json
 import re
-from bisect import bisect
 from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
+from ctxaudit.audit.subsequence import IndexPair, common_subsequence, longest_in_order
 from ctxaudit.context import Media, OutputSchema, Role, Text, ToolCall, ToolDefinition, ToolResult
 from ctxaudit.context.scanning import shared_ends
 from ctxaudit.context.values import decoded
@@ -16,8 +16,6 @@ from ctxaudit.count.tally import Placed
 from ctxaudit.formats.edit import said
 
 Kind = Literal["same", "added", "removed", "moved", "edited", "cut"]
-Pair = tuple[int, int]
-"""The index of a block in the old request, and in the new."""
 
 _ADDED: tuple[None, Kind] = None, "added"
 _LEAST_SIMILARITY = 0.5
@@ -64,8 +62,9 @@ def meaning(item: Placed) -> Hashable:
 
 def align(old: Sequence[Placed], new: Sequence[Placed]) -> list[Change]:
     """Return a change for every block, in the order of the new request. A removed block keeps its old place."""
-    equal = _equal_blocks(list(map(meaning, old)), list(map(meaning, new)))
-    in_order = set(_longest_in_order(equal))
+    old_keys, new_keys = list(map(meaning, old)), list(map(meaning, new))
+    equal = _equal_blocks(old_keys, new_keys)
+    in_order = set(longest_in_order(equal))
     pairs: dict[int, tuple[int, Kind]] = {
         index: (before, "same" if (before, index) in in_order else "moved") for before, index in equal
     }
@@ -73,54 +72,58 @@ def align(old: Sequence[Placed], new: Sequence[Placed]) -> list[Change]:
     def left() -> tuple[list[int], list[int]]:
         return _unpaired(len(old), len(new), [(before, index) for index, (before, _) in pairs.items()])
 
-    def edited(found: Iterable[Pair]) -> None:
+    def edited(found: Iterable[IndexPair]) -> None:
         for before, index in found:
-            pairs[index] = before, "cut" if _is_cut(said(old[before].block), said(new[index].block)) else "edited"
+            kind: Kind = "cut" if _is_cut(said(old[before].block), said(new[index].block)) else "edited"
+            pairs[index] = before, "moved" if old_keys[before] == new_keys[index] else kind
 
     edited(_by_key(*left(), list(map(_name_key, old)), list(map(_name_key, new))))
-    edited(_by_similarity(*left(), old, new))
+    old_left, new_left = left()
+    # A repeat that went from one place and came in another is no edit, however similar the two are.
+    repeats = {old_keys[index] for index in old_left} & {new_keys[index] for index in new_left}
+    old_left = [index for index in old_left if old_keys[index] not in repeats]
+    edited(_by_similarity(old_left, [index for index in new_left if new_keys[index] not in repeats], old, new))
     edited(_by_key(*left(), list(map(_single_key, old)), list(map(_single_key, new))))
     return list(_in_order(old, new, pairs, deque(left()[0])))
 
 
-def _equal_blocks(old: list[Hashable], new: list[Hashable]) -> list[Pair]:
+def _equal_blocks(old: list[Hashable], new: list[Hashable]) -> list[IndexPair]:
     """Pair equal blocks by a patience diff, in which the blocks that occur once anchor the rest.
 
-    `difflib` is not used because it takes quadratic time when every turn was edited.
+    A block that repeats, such as "Done.", is paired out of order only within a run that is the same on both sides.
     """
     old_counts, new_counts = Counter(old), Counter(new)
     unique = [index for index, key in enumerate(new) if old_counts[key] == new_counts[key] == 1]
-    anchors = _longest_in_order(list(_by_key(range(len(old)), unique, old, new)))
+    anchors = longest_in_order(_by_key(range(len(old)), unique, old, new))
     pairs = list(anchors)
     for (old_start, new_start), (old_end, new_end) in pairwise([(-1, -1), *anchors, (len(old), len(new))]):
         # History is cut from its start, so before an anchor the last copies are the ones that stayed.
         step = 1 if old_end == len(old) else -1
-        pairs += _by_key(range(old_start + 1, old_end)[::step], range(new_start + 1, new_end)[::step], old, new)
-    return pairs + list(_by_key(*_unpaired(len(old), len(new), pairs), old, new))
+        before, now = range(old_start + 1, old_end)[::step], range(new_start + 1, new_end)[::step]
+        common = common_subsequence([old[index] for index in before], [new[index] for index in now])
+        pairs += [(before[one], now[other]) for one, other in common]
+    old_runs, new_runs = map(_runs, _unpaired(len(old), len(new), pairs))
+    keyed = [[tuple(keys[index] for index in run) for run in runs] for keys, runs in ((old, old_runs), (new, new_runs))]
+    for one, other in _by_key(range(len(old_runs)), range(len(new_runs)), *keyed):
+        pairs += zip(old_runs[one], new_runs[other], strict=True)
+    old_left, new_left = _unpaired(len(old), len(new), pairs)
+    return pairs + list(_by_key(old_left, sorted({*new_left} & {*unique}), old, new))
 
 
-def _longest_in_order(pairs: list[Pair]) -> list[Pair]:
-    """Return the longest run of pairs that are in the same order on both sides."""
-    tails: list[Pair] = []
-    parents: dict[Pair, Pair | None] = {}
-    for pair in sorted(pairs, key=lambda pair: pair[1]):
-        length = bisect(tails, pair)
-        parents[pair] = tails[length - 1] if length else None
-        tails[length : length + 1] = [pair]
-    chain = tails[-1:]
-    while chain and (parent := parents[chain[-1]]):
-        chain.append(parent)
-    return chain[::-1]
+def _runs(indexes: list[int]) -> list[list[int]]:
+    """Split rising indexes into runs of consecutive ones."""
+    runs = groupby(enumerate(indexes), key=lambda entry: entry[1] - entry[0])
+    return [[index for _, index in run] for _, run in runs]
 
 
-def _unpaired(old: int, new: int, pairs: list[Pair]) -> tuple[list[int], list[int]]:
+def _unpaired(old: int, new: int, pairs: list[IndexPair]) -> tuple[list[int], list[int]]:
     old_taken, new_taken = {before for before, _ in pairs}, {index for _, index in pairs}
     return sorted(set(range(old)) - old_taken), sorted(set(range(new)) - new_taken)
 
 
 def _by_key(
-    old: Iterable[int], new: Iterable[int], old_keys: list[Hashable], new_keys: list[Hashable]
-) -> Iterator[Pair]:
+    old: Iterable[int], new: Iterable[int], old_keys: Sequence[Hashable], new_keys: Sequence[Hashable]
+) -> Iterator[IndexPair]:
     """Pair the blocks that have equal keys, in order. A block whose key is None stays unpaired."""
     waiting: defaultdict[Hashable, deque[int]] = defaultdict(deque)
     for index in old:
@@ -156,7 +159,7 @@ class _Wording:
 
 def _by_similarity(
     old_left: list[int], new_left: list[int], old: Sequence[Placed], new: Sequence[Placed]
-) -> Iterator[Pair]:
+) -> Iterator[IndexPair]:
     """Pair blocks with similar wording. To bound the time, only old blocks near the last match are tried."""
     queue = [(index, _Wording(old[index])) for index in old_left]
     place = 0

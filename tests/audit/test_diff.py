@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -79,6 +80,26 @@ def test_a_result_is_known_by_its_call():
 def test_repeated_turns_are_not_taken_for_moved():
     turns = [message for number in range(150) for message in (user(f"Step {number}"), assistant("Done."))]
     assert {kind for kind, _, _ in changes(chat(*turns), chat(*turns[20:]))} == {"removed"}
+
+
+def kinds(old, new):
+    return Counter(kind for kind, _, _ in changes(chat(*old), chat(*new)))
+
+
+def test_a_window_that_slides_over_repeated_turns_moves_none():
+    turns = [message for number in range(60) for message in (user(f"w{number}"), assistant("Done."))]
+    assert kinds(turns[:80], turns[70:]) == {"removed": 70, "added": 40}
+
+
+def test_one_change_among_repeats_is_one_change():
+    turns = [user("Go on."), assistant("Done.")] * 150
+    assert kinds(turns, [*turns[:101], *turns[102:]]) == {"removed": 1}
+    assert kinds([system(RULES), *turns], [*turns, system(RULES)]) == {"moved": 1}
+
+
+def test_a_repeat_moves_with_its_turn():
+    one, two, three = ([user(word), assistant("Done.")] for word in ("Roses?", "Tulips?", "Ferns?"))
+    assert kinds([*one, *two, *three], [*two, *three, *one]) == {"moved": 2}
 
 
 def test_the_cache_breaks_inside_the_first_text_that_differs():

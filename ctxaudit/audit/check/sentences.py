@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import NamedTuple
 
+from ctxaudit.audit.subsequence import common_subsequence
 from ctxaudit.context.fingerprint import short_hash
 from ctxaudit.context.secrets import mask
 from ctxaudit.context.wording import plural
@@ -40,10 +41,11 @@ def split_sentences(text: str) -> list[Sentence]:
 def compare_sentences(block: str, old: Sequence[Sentence], new: Sequence[Sentence]) -> tuple[str, list[Hunk]]:
     """Return a count such as `1 sentence changed, 2 removed`, and the hunks. Both are empty if only spacing differs."""
     before, now = ([sentence.digest for sentence in side] for side in (old, new))
-    edits = [edit for edit in SequenceMatcher(None, before, now).get_opcodes() if edit[0] != "equal"]
+    kept = [(-1, -1), *common_subsequence(before, now), (len(old), len(new))]
     gone, come = Counter(before) - Counter(now), Counter(now) - Counter(before)
     counts, hunks = dict.fromkeys(("changed", "added", "removed", "moved"), 0), []
-    for _, old_start, old_end, start, end in edits:
+    for (old_last, last), (old_end, end) in pairwise(kept):
+        old_start, start = old_last + 1, last + 1
         removed, added = _take(old[old_start:old_end], gone), _take(new[start:end], come)
         changed = min(len(removed), len(added))
         counts["changed"] += changed
