@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from ctxaudit.audit.align import Change, align, meaning, speaker
 from ctxaudit.audit.auditor import Auditor
-from ctxaudit.audit.check.compare import Pair
+from ctxaudit.audit.check.compare import CallPair
 from ctxaudit.audit.check.differences import prompt_differences
 from ctxaudit.audit.check.snapshot import snapshot
 from ctxaudit.audit.label import Overrides, label, resolved
@@ -76,7 +76,7 @@ class Diff(Struct, eq=False):
     @property
     def summary(self) -> list[str]:
         """What changed in the system prompt, the tools, the output schema and the question, in `check`'s words."""
-        pair = Pair(self.new, snapshot(self.new), snapshot(self.old), self.old.call)
+        pair = CallPair(self.new, snapshot(self.new), snapshot(self.old), self.old.call)
         return [mask(difference.words) for difference in prompt_differences(pair, {})] if self.changes else []
 
     @property

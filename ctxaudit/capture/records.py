@@ -22,11 +22,11 @@ _RUNS_A_MODEL = re.compile(
     r"|/audio/(speech|transcriptions|translations)|/images/(generations|edits|variations)"
     r"|/models/[^/]+:\w+|/model/.+/(invoke|converse)[\w-]*)/?$"
 )
-"""These paths need no second sign in the body, as hardly any other service has them."""
+"""Hardly any other service has these paths, so the body need not be looked at."""
 
 
 def runs_a_model(url: str) -> bool:
-    """Return whether a POST to this address puts a model to work, whatever its body is."""
+    """Return whether a POST to this address runs a model, whatever its body is."""
     url = public_url(url) or ""
     address = read_url(url)
     return bool(_RUNS_A_MODEL.search(url) or (address.provider and address.dialect))
@@ -41,7 +41,8 @@ def prompts_a_model(url: str) -> bool:
 def model_request(call: HttpCall, parse: Callable[[str], Any] = loads) -> Object | None:
     """Return the body of a call to a model, and None for any other request.
 
-    One sign is not enough: chat services have a `/messages` endpoint too, and bodies with `messages`.
+    Two of the path, the body's shape and its fields have to show that it is one, because chat services also have a
+    `/messages` endpoint and bodies with `messages`.
     """
     try:
         url, body = public_url(call.url) or "", parse(call.body.decode(errors="replace"))
@@ -58,7 +59,7 @@ def model_request(call: HttpCall, parse: Callable[[str], Any] = loads) -> Object
 def native_record(
     call: HttpCall, reply: HttpReply | None, provider: str | None = None, ended: float | None = None
 ) -> Object | None:
-    """Return the record, free of keys, of a call that ended now or at `ended`. None if it was not to a model."""
+    """Return the record of a call, without its keys, or None if it was not to a model. `ended` defaults to now."""
     if (body := model_request(call)) is None:
         return None
     return without_keys(unblanked_record(call, body, reply, provider, ended), call.url, call.credentials)

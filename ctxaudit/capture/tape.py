@@ -2,7 +2,7 @@
 
 import gc
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from threading import RLock
 from typing import NamedTuple
@@ -24,9 +24,9 @@ from ctxaudit.formats.snapshots.text import SavedCall
 from ctxaudit.settings import Settings
 
 # The system chooses such a port anew for each server that a test starts.
-_PASSING_PORT = re.compile(r"(?<=//)(localhost|127\.0\.0\.1|\[::1\]):[3-6]\d{4}\b")
+_EPHEMERAL_PORT = re.compile(r"(?<=//)(localhost|127\.0\.0\.1|\[::1\]):[3-6]\d{4}\b")
 _NO_ANSWER = (401, 402, 403, *RETRIED)
-"""These statuses tell of the key or the server, and not of the request."""
+"""A reply with one of these statuses is about the key or the server, and says nothing about the request."""
 
 
 def taped_request(call: HttpCall) -> Object | None:
@@ -35,7 +35,7 @@ def taped_request(call: HttpCall) -> Object | None:
     return body if is_other_work(url) and ("model" in body or read_url(url).model) else model_request(call)
 
 
-class _Made(Struct):
+class _SentCall(Struct):
     """A call of this run, with its real values."""
 
     sent: HttpCall
@@ -45,8 +45,8 @@ class _Made(Struct):
     """The index of the recorded call that answered it."""
 
 
-class _Likeness(NamedTuple):
-    """What a request is compared by. Each part is in placeholders."""
+class _MatchKey(NamedTuple):
+    """The parts by which a request is matched with a recorded one, with placeholders for what varies."""
 
     api: str | None
     whole: str
@@ -56,99 +56,97 @@ class _Likeness(NamedTuple):
 
 
 class Tape:
-    """It may be used from several threads."""
+    """Holds a snapshot's calls and those of this run, and pairs them. It may be used from several threads."""
 
     def __init__(self, recorded: Sequence[SavedCall], folders: Mapping[str, str]) -> None:
         self._recorded, self._folders = recorded, folders
         self._recorded_text = dumps([[call.request, call.response] for call in recorded])
-        self._unused = {index: self._likeness(call) for index, call in enumerate(recorded)}
-        self._made: list[_Made] = []
+        self._unused = {index: self._match_key(call) for index, call in enumerate(recorded)}
+        self._sent: list[_SentCall] = []
         self._lock = RLock()
 
     def __len__(self) -> int:
-        return len(self._made)
+        return len(self._sent)
 
-    def start(self, sent: HttpCall, request: Object) -> _Made:
-        url = _PASSING_PORT.sub(r"\1", public_url(sent.url) or "")
-        made = _Made(sent, SavedCall(url, request, api_version=sent.api_version))
-        self._made.append(made)
-        return made
+    def start(self, sent: HttpCall, request: Object) -> _SentCall:
+        url = _EPHEMERAL_PORT.sub(r"\1", public_url(sent.url) or "")
+        entry = _SentCall(sent, SavedCall(url, request, api_version=sent.api_version))
+        self._sent.append(entry)
+        return entry
 
     def finish(self, sent: HttpCall, reply: HttpReply | None) -> None:
-        """Take the reply to a call, if that was started on this tape."""
+        """Store the reply to a call, if that was started on this tape."""
         with self._lock:
-            waiting = (made for made in self._made if not made.is_over and made.sent[:3] == sent[:3])
-            if made := next(waiting, None):
-                made.sent, made.is_over = sent, True
+            waiting = (entry for entry in self._sent if not entry.is_over and entry.sent[:3] == sent[:3])
+            if entry := next(waiting, None):
+                entry.sent, entry.is_over = sent, True
                 if reply:
-                    made.call = made.call._replace(response=saved_response(reply.body), status=reply.status)
+                    entry.call = entry.call._replace(response=saved_response(reply.body), status=reply.status)
 
     def answer(self, sent: HttpCall, request: Object) -> HttpReply:
         """Return the recorded reply for a call, or raise `CtxauditError` if there is none."""
         with self._lock:
-            made = self.start(sent, request)
-            made.is_over, now = True, self._likeness(made.call, sent)
+            entry = self.start(sent, request)
+            entry.is_over, now = True, self._match_key(entry.call, sent)
             fitting = [index for index, old in self._unused.items() if old.api == now.api]
             if not fitting:
                 why = "the rest are of another API" if self._unused else f"the snapshot has {len(self._recorded)}"
                 raise CtxauditError(f"model call {len(self)} has no recorded reply, as {why}")
             # Of equally close calls, `max` gives the first: so an agent's steps are answered in their order.
-            made.place = max(fitting, key=lambda index: _closeness(now, self._unused[index]))
-            old, recorded = self._unused.pop(made.place), self._recorded[made.place]
+            entry.place = max(fitting, key=lambda index: _similarity(now, self._unused[index]))
+            old, recorded = self._unused.pop(entry.place), self._recorded[entry.place]
             response = now.values.restore(recorded.response, old.values)
             is_error = recorded.status >= 400
             content = response and sent_response(response, *(("", {}) if is_error else (sent.url, request)))
             if not content:
                 raise CtxauditError(f"model call {len(self)} has no recorded reply of the kind that it asks for")
             # Where no key is set, the address of the server is often not set either.
-            is_same_model = _model(made.call) == _model(recorded)
-            url = recorded.url if is_same_model else made.call.url
+            is_same_model = _model(entry.call) == _model(recorded)
+            url = recorded.url if is_same_model else entry.call.url
             is_old = (
                 recorded.old_reply or now.whole != old.whole or recorded.api_version not in (None, sent.api_version)
             )
-            made.call = SavedCall(url, request, response, recorded.status, is_old, sent.api_version)
+            entry.call = SavedCall(url, request, response, recorded.status, is_old, sent.api_version)
             return HttpReply(recorded.status, *content)
 
     def calls(self) -> list[SavedCall]:
         """Return the calls as a snapshot keeps them. If they only repeat the recorded ones, those are returned."""
-        if not all(made.is_over for made in self._made):
+        if not all(entry.is_over for entry in self._sent):
             gc.collect()  # This ends the streams that the test abandoned.
         with self._lock:
-            kept = [made for index, made in enumerate(self._made) if not _is_retried(made, self._made[index + 1 :])]
-        kept.sort(key=lambda made: len(self._recorded) if made.place is None else made.place)
-        values = self._placeholders()
-        for made in kept:
-            values.learn(made.call.request)
-            values.learn(made.call.response, is_response=True)
-        calls = [_hidden(made.call, values, made.sent) for made in kept]
-        is_same = sorted(map(self._gist, calls)) == sorted(map(self._gist, self._recorded))
+            kept = [entry for index, entry in enumerate(self._sent) if not _is_retried(entry, self._sent[index + 1 :])]
+        kept.sort(key=lambda entry: len(self._recorded) if entry.place is None else entry.place)
+        values = self._placeholders(entry.call for entry in kept)
+        calls = [_with_placeholders(entry.call, values, entry.sent) for entry in kept]
+        is_same = sorted(map(self._normalised, calls)) == sorted(map(self._normalised, self._recorded))
         return list(self._recorded) if is_same else calls
 
-    def _placeholders(self) -> Placeholders:
-        return Placeholders(Surroundings(datetime.now(UTC), self._folders, self._recorded_text))
+    def _placeholders(self, calls: Iterable[SavedCall]) -> Placeholders:
+        values = Placeholders(Surroundings(datetime.now(UTC), self._folders, self._recorded_text))
+        for call in calls:
+            values.learn(call.request)
+            values.learn(call.response, is_response=True)
+        return values
 
-    def _gist(self, call: SavedCall) -> str:
-        """Return what a call says, whatever the order in which parallel calls were numbered."""
-        values = self._placeholders()
-        values.learn(call.request)
-        values.learn(call.response, is_response=True)
+    def _normalised(self, call: SavedCall) -> str:
+        """Return a call as text that is the same in whichever order parallel calls were made."""
+        values = self._placeholders([call])
         bodies = [without_noise(values.hide(body)) for body in (call.request, call.response)]
         return dumps([call.url, call.api_version, call.status, call.old_reply, *bodies])
 
-    def _likeness(self, call: SavedCall, sent: HttpCall | None = None) -> _Likeness:
-        values = self._placeholders()
-        values.learn(call.request)
-        request = _hidden(call, values, sent).request
+    def _match_key(self, call: SavedCall, sent: HttpCall | None = None) -> _MatchKey:
+        values = self._placeholders([call._replace(response=None)])
+        request = _with_placeholders(call, values, sent).request
         # Whether the reply is streamed makes no difference to it.
         asked = {field: value for field, value in request.items() if not field.startswith("stream")}
         whole = dumps([_model(call), sorted(without_noise(asked).items())])
         api, question, instructions = call.url.rpartition("/")[2], whole, ""
         if not is_other_work(call.url):
-            api, question, instructions = _parts(call.url, request)
-        return _Likeness(api, whole, frozenset(question.split()), frozenset(instructions.split()), values)
+            api, question, instructions = _api_question_and_instructions(call.url, request)
+        return _MatchKey(api, whole, frozenset(question.split()), frozenset(instructions.split()), values)
 
 
-def unanswered(calls: Sequence[SavedCall]) -> str | None:
+def why_unanswered(calls: Sequence[SavedCall]) -> str | None:
     """Return why these calls are not worth keeping, or None if the model answered them all."""
     for number, call in enumerate(calls, 1):
         if call.status in _NO_ANSWER:
@@ -158,7 +156,7 @@ def unanswered(calls: Sequence[SavedCall]) -> str | None:
     return None
 
 
-def _parts(url: str, request: Object) -> tuple[str, str, str]:
+def _api_question_and_instructions(url: str, request: Object) -> tuple[str, str, str]:
     """Return the dialect of a request, its question, and its system prompt with the names of its tools."""
     try:
         call = CallBuilder(Settings()).build(LogRecord(request, Envelope(Location(url), url=url)))
@@ -173,16 +171,16 @@ def _model(call: SavedCall) -> object:
     return read_url(call.url).model or call.request.get("model")
 
 
-def _closeness(now: _Likeness, old: _Likeness) -> tuple[bool, float]:
+def _similarity(now: _MatchKey, old: _MatchKey) -> tuple[bool, float]:
     pairs = (now.question, old.question), (now.instructions, old.instructions)
     return now.whole == old.whole, sum(len(one & other) / len(one | other) for one, other in pairs if one | other)
 
 
-def _is_retried(made: _Made, later: Sequence[_Made]) -> bool:
-    return bool(unanswered([made.call])) and any(other.sent.body == made.sent.body for other in later)
+def _is_retried(entry: _SentCall, later: Sequence[_SentCall]) -> bool:
+    return bool(why_unanswered([entry.call])) and any(other.sent.body == entry.sent.body for other in later)
 
 
-def _hidden(call: SavedCall, values: Placeholders, sent: HttpCall | None) -> SavedCall:
+def _with_placeholders(call: SavedCall, values: Placeholders, sent: HttpCall | None) -> SavedCall:
     """Return a call with placeholders, and without the keys that it was sent with."""
     # `without_keys` takes only objects, and the response may be a list of events.
     is_whole = isinstance(call.response, dict)

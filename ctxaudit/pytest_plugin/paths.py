@@ -1,4 +1,4 @@
-"""Where the snapshots lie: `__contexts__/MODULE/TEST.yaml`, beside the module."""
+"""Names the snapshot of each test and fixture: `__contexts__/MODULE/TEST.yaml`, beside the module."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -24,7 +24,7 @@ class Owner(NamedTuple):
 
 
 def owner_of_test(item: pytest.Item) -> Owner:
-    # `nodeid` will not do, as xdist adds a group's name to it.
+    # `nodeid` cannot be used, because xdist adds a group's name to it.
     return _owner(item.config, item.path, _names_in_module(item))
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import pytest
 
-from ctxaudit.pytest_plugin.verdict import TapeResult, idle_expectations, judged, summary_view
+from ctxaudit.pytest_plugin.verdict import SnapshotResult, idle_expectations, judged, summary_view
 from ctxaudit.render.terminal import to_terminal
 from ctxaudit.render.view import Element
 from ctxaudit.settings import Settings
@@ -16,11 +16,11 @@ class SessionSummary:
 
     def __init__(self, config: pytest.Config, mode: str, settings: Settings) -> None:
         self._config, self._mode, self._settings = config, mode, settings
-        self._results: dict[str, TapeResult] = {}
+        self._results: dict[str, SnapshotResult] = {}
         self._view: list[Element] = []
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        for result in map(TapeResult._make, getattr(report, "ctxaudit", ())):
+        for result in map(SnapshotResult._make, getattr(report, "ctxaudit", ())):
             # Each worker runs a shared fixture anew, and may find the snapshot that another has just written.
             if result.path not in self._results or result.is_written or result.now != result.before:
                 self._results[result.path] = result

@@ -1,4 +1,4 @@
-"""Judges the calls of tests against their snapshots, and words the result."""
+"""Judges the calls of tests against their snapshots, and writes the run's report."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -22,8 +22,8 @@ from ctxaudit.settings import Settings
 _UNSEEN = "Calls over gRPC or WebSocket, or from a program that is not Python, are not seen, and go out in any mode."
 
 
-class TapeResult(NamedTuple):
-    """What became of one snapshot. It holds only plain values, so that a worker of xdist can send it."""
+class SnapshotResult(NamedTuple):
+    """The outcome for one snapshot. It holds only plain values, so that a worker of xdist can send it."""
 
     path: str
     now: str
@@ -34,7 +34,7 @@ class TapeResult(NamedTuple):
     is_written: bool = False
 
 
-def judged(results: Sequence[TapeResult], settings: Settings, *, accepts: bool) -> Report:
+def judged(results: Sequence[SnapshotResult], settings: Settings, *, accepts: bool) -> Report:
     """Return the gate's report. With `accepts`, the user is accepting the change, and only an expectation can fail."""
     now = {shortest(result.path): result.now.encode() for result in results if result.now}
     before = {shortest(result.path): result.before.encode() for result in results if result.before}
@@ -53,7 +53,7 @@ def failure_text(report: Report) -> str:
     return "\n".join(f"ctxaudit: {text}" for text in [*lines, *(problem.cause for problem in report.problems)])
 
 
-def idle_expectations(results: Sequence[TapeResult], settings: Settings, root: Path) -> Iterator[NotJudged]:
+def idle_expectations(results: Sequence[SnapshotResult], settings: Settings, root: Path) -> Iterator[NotJudged]:
     """Yield the expectations that apply to no call of this run, nor of the snapshots of the tests that did not run."""
     # With `paths`, an expectation may be meant for those files, and `ctxaudit check` tells whether it is.
     idle = [] if settings.check.paths else list(settings.expectations)
@@ -67,7 +67,7 @@ def idle_expectations(results: Sequence[TapeResult], settings: Settings, root: P
         yield NotJudged(at, f"the expectation `{expectation.name}` applies to no call", fails=True)
 
 
-def _snapshots(results: Sequence[TapeResult], root: Path) -> Iterator[tuple[str, bytes | None]]:
+def _snapshots(results: Sequence[SnapshotResult], root: Path) -> Iterator[tuple[str, bytes | None]]:
     ran = {result.path: result.now.encode() for result in results if result.now}
     yield from ran.items()
     for folder, children, files in os.walk(root):
@@ -78,7 +78,7 @@ def _snapshots(results: Sequence[TapeResult], root: Path) -> Iterator[tuple[str,
 
 
 def summary_view(
-    report: Report, results: Sequence[TapeResult], stale: Sequence[str], mode: str, *, every: bool
+    report: Report, results: Sequence[SnapshotResult], stale: Sequence[str], mode: str, *, every: bool
 ) -> Iterator[Element]:
     if report.files or report.not_judged:
         yield from check_view(report, quote=True, every=every, causes=True)

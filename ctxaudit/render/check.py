@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ctxaudit.audit.check.result import Checked, Figures, Located, NotJudged, Report
+from ctxaudit.audit.check.result import CallFigures, CheckedFile, LocatedFinding, NotJudged, Report
 from ctxaudit.context.wording import excerpt, plural
 from ctxaudit.live.replay.result import ReplayReport
 from ctxaudit.live.stats import Proportion
@@ -50,9 +50,9 @@ def _summary(report: Report) -> str:
     return "; ".join(filter(None, clauses))
 
 
-def _differences(files: list[Checked], *, quote: bool, every: bool) -> Iterator[Element]:
+def _differences(files: list[CheckedFile], *, quote: bool, every: bool) -> Iterator[Element]:
     """Yield what changed, in words. Files that changed in the same way share a paragraph."""
-    groups: dict[str, list[Checked]] = {}
+    groups: dict[str, list[CheckedFile]] = {}
     for file in files:
         if file.differences:
             groups.setdefault("; ".join(difference.words for difference in file.differences), []).append(file)
@@ -69,7 +69,7 @@ def _differences(files: list[Checked], *, quote: bool, every: bool) -> Iterator[
     yield from more(len(groups) - len(shown), "other change")
 
 
-def _quotes(files: list[Checked]) -> Iterator[StyledText]:
+def _quotes(files: list[CheckedFile]) -> Iterator[StyledText]:
     for hunk in (hunk for file in files for difference in file.differences for hunk in difference.hunks):
         owner = f"{hunk.block.removeprefix('tool.')}: " if hunk.block.startswith("tool.") else ""
         yield from (StyledText(f"- {owner}{excerpt(text, _LONGEST_QUOTE)}", "bad") for text in hunk.removed)
@@ -121,7 +121,7 @@ def _listed(names: list[str], every: bool, most: int = _MOST_FILES) -> str:
     return ", ".join(shown) + (f" and {len(names) - len(shown):,} more" if len(shown) < len(names) else "")
 
 
-def _sizes(files: list[Checked], every: bool) -> Iterator[Element]:
+def _sizes(files: list[CheckedFile], every: bool) -> Iterator[Element]:
     shown = files if every else sorted(files, key=lambda file: -file.figures.now.total)[:_MOST_FILES]
     price = price_column(file.figures.price for file in shown)
     rows: list[list[Cell]] = []
@@ -158,11 +158,11 @@ def _changes(report: Report, every: bool) -> Iterator[Element]:
         yield from map(note, notes)
 
 
-def _price_shown(figures: Figures) -> float | None:
+def _price_shown(figures: CallFigures) -> float | None:
     return figures.price_change if figures.before else figures.price
 
 
-def _change_rows(file: Checked, price: Price) -> Iterator[list[Cell]]:
+def _change_rows(file: CheckedFile, price: Price) -> Iterator[list[Cell]]:
     figures, before = file.figures, file.figures.before
     title, amount = StyledText(_title(file), "bold"), _price_shown(figures)
     if before is None:
@@ -180,7 +180,7 @@ def _growth(change: int, old: int) -> tuple[str, str]:
     return signed(change), f"{change / old:+,.0%}" if old and round(100 * change / old) else ""
 
 
-def _cache_notes(figures: Figures) -> Iterator[str]:
+def _cache_notes(figures: CallFigures) -> Iterator[str]:
     if (cached := figures.cached_price_change) is not None and cached != figures.price_change:
         amount = f"{'+' if cached > 0 else ''}{dollars(cached)}"
         yield f"with the prefix read from a cache, the change is {amount} for 1,000 calls"
@@ -191,7 +191,7 @@ def _cache_notes(figures: Figures) -> Iterator[str]:
         yield f"a change to {place} invalidates {cache.lost:,} of the {cache.of:,}-token prefix{anyway}"
 
 
-def _title(file: Checked) -> str:
+def _title(file: CheckedFile) -> str:
     """Return the name of a row. A long path loses its start, which says less than its end."""
     title = f"{file.name}, call {file.figures.call}" if file.calls > 1 else file.name
     if len(title) <= _WIDEST_TITLE:
@@ -200,15 +200,15 @@ def _title(file: Checked) -> str:
     return "…" + end[max(0, end.find("/")) :]
 
 
-def _total(figures: Figures) -> str:
+def _total(figures: CallFigures) -> str:
     return f"{'' if figures.exact else '~'}{figures.now.total:,}"
 
 
-def _subject(located: Located) -> tuple[object, ...]:
+def _subject(located: LocatedFinding) -> tuple[object, ...]:
     return located.finding.subject, located.finding.rule, located.at.file, located.fails
 
 
-def _findings(findings: list[tuple[Located, int]], *, quote: bool, every: bool) -> Iterator[Element]:
+def _findings(findings: list[tuple[LocatedFinding, int]], *, quote: bool, every: bool) -> Iterator[Element]:
     seen, hidden = Counter[str](), Counter[str]()
     for same in by_subject(findings, lambda entry: _subject(entry[0])):
         located, files = same[0]

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote as percent_encoded
 from xml.etree import ElementTree
 
-from ctxaudit.audit.check.result import Located, Report
+from ctxaudit.audit.check.result import LocatedFinding, Report
 from ctxaudit.context import Location, Severity
 from ctxaudit.render.check import check_view
 from ctxaudit.render.json import to_json
@@ -20,7 +20,7 @@ _COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE
 _IN_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 
 
-def _sentence(located: Located, quote: bool) -> str:
+def _sentence(located: LocatedFinding, quote: bool) -> str:
     path = located.path
     return printable(f"{path}{path and ': '}{located.message(quote)} Fix: {located.finding.fix}.")
 
@@ -119,7 +119,7 @@ def to_junit(report: Report, quote: bool) -> Iterator[str]:
             suite, "testcase", classname="ctxaudit", name=printable(name), file=printable(name)
         )
 
-    def listed(findings: list[Located]) -> str:
+    def listed(findings: list[LocatedFinding]) -> str:
         titles = (printable(f"{item.at}: {item.finding.severity}[{item.finding.rule}]") for item in findings)
         return "\n".join(f"{title} {_sentence(item, quote)}" for title, item in zip(titles, findings, strict=True))
 

@@ -1,4 +1,4 @@
-"""What a target was before the change: at a git ref, or in a baseline file."""
+"""Reads each checked file as it was before the change: at a git ref, or in a baseline file."""
 
 import os
 from collections.abc import Mapping
@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from ctxaudit.audit.check.baseline import load_baseline
 from ctxaudit.audit.check.folders import skipped_by_name
-from ctxaudit.audit.check.git import read_past
+from ctxaudit.audit.check.git import read_at_ref
 from ctxaudit.audit.check.selection import Selection, shortest
-from ctxaudit.audit.check.snapshot import FileSnapshot, Known, remember, snapshot
+from ctxaudit.audit.check.snapshot import FileSnapshot, KnownFinding, remember, snapshot
 from ctxaudit.audit.check.targets import CheckedInput, CheckedLog, Contents, TargetReader
 from ctxaudit.context import Call, CtxauditError, InputError
 from ctxaudit.formats.project import may_include, read_from_disk
@@ -26,8 +26,8 @@ from ctxaudit.settings.load import load_settings, settings_in
 _MODEL_SETTINGS = ("model", "provider", "window", "models")
 
 
-class Before(Struct):
-    """What the base knows about one target."""
+class BaseVersion(Struct):
+    """One checked file, or composed request, as it is in the base."""
 
     snapshot: FileSnapshot | None = None
     """None if the target is new, or if neither its log nor the settings changed."""
@@ -39,12 +39,12 @@ class Before(Struct):
     renamed_from: str | None = None
     is_version_1: bool = False
     """Whether the snapshot comes from a baseline of version 1, whose findings need migrating."""
-    rotated_findings: Mapping[str, Known] = field(default_factory=dict)
+    rotated_findings: Mapping[str, KnownFinding] = field(default_factory=dict)
     """The findings of all parts of its rotated log, because rotation moves calls from one file to another."""
 
 
-def share_rotated_findings(befores: Mapping[str, Before]) -> None:
-    by_log: dict[str, dict[str, Known]] = {}
+def share_rotated_findings(befores: Mapping[str, BaseVersion]) -> None:
+    by_log: dict[str, dict[str, KnownFinding]] = {}
     for name, before in befores.items():
         before.rotated_findings = shared = by_log.setdefault(part_of(name).log, {})
         shared.update(before.snapshot.findings if before.snapshot else {})
@@ -56,7 +56,7 @@ class GitBase:
         if STDIN in files:
             raise CtxauditError("standard input has no version in git; see --baseline")
         own = [os.fspath(settings.file)] if settings.file else []
-        self.commit, self._versions, self.gone, renames, self._read = read_past(ref, files, own, selection.skipped)
+        self.commit, self._versions, self.gone, renames, self._read = read_at_ref(ref, files, own, selection.skipped)
         self.renames = {file: shortest(old) for file, old in renames.items()}
         """The old name of each renamed file, by its present name."""
         old_settings = _settings_then(settings, self._versions[own[0]]) if own and own[0] in self._versions else None
@@ -72,11 +72,11 @@ class GitBase:
         if self._settings_changed:
             self._plans = {target.name: target.plan for target in Selection((), self._settings).composed}
             if parts := {file for plan in self._plans.values() for file in CheckedInput("", plan).files} - files.keys():
-                self._versions |= read_past(ref, (), parts).files
+                self._versions |= read_at_ref(ref, (), parts).files
 
-    def before(self, log: CheckedLog) -> dict[str, Before]:
-        """Return what each target was, by name. The old files are audited under their present names."""
-        befores = {target.name: Before() for target in log.targets}
+    def before(self, log: CheckedLog) -> dict[str, BaseVersion]:
+        """Return the base's version of each target, by name. The old files are audited under their present names."""
+        befores = {target.name: BaseVersion() for target in log.targets}
         old_targets, contents = [], dict[str, bytes]()
         for target in log.targets:
             if (name := target.files[0]) in self._versions:
@@ -84,7 +84,7 @@ class GitBase:
                 old = CheckedInput(target.name, replace(plan, prompt=name)) if plan else target
                 own = {file: self._versions[file] for file in old.files if file in self._versions}
                 same = list(own) == target.files and all(_holds(file, data) for file, data in own.items())
-                befores[target.name] = Before(same=same, contents=own, renamed_from=self.renames.get(name))
+                befores[target.name] = BaseVersion(same=same, contents=own, renamed_from=self.renames.get(name))
                 old_targets.append(old.with_only(own))
                 contents |= own
         is_same = all(before.same for before in befores.values())
@@ -114,12 +114,12 @@ def _was_checked(old: str, new: str, selections: list[Selection]) -> bool:
 
 
 def audit_base(
-    befores: Mapping[str, Before], reader: TargetReader, targets: list[CheckedInput], keep_bodies: bool
+    befores: Mapping[str, BaseVersion], reader: TargetReader, targets: list[CheckedInput], keep_bodies: bool
 ) -> None:
-    """Give each `Before` its snapshot and calls. Bodies take most of the memory, and only a replay needs them."""
+    """Fill in each version's snapshot and calls. Bodies take most of the memory, and only a replay needs them."""
     snapshots = {name: FileSnapshot() for name in befores}
     for log in reader.logs(targets):
-        # The change may be the one that mends a broken file or setting. Then there is less to compare with.
+        # The change may be the one that fixes a broken file or setting, so an error in the base is ignored.
         with suppress(CtxauditError):
             for name, label in reader.labels(log):
                 snapshots[name].calls.append(snapshot(label))
@@ -173,11 +173,11 @@ class SavedBase:
         if not any(self.renames.get(name, name) in self._files for name in names):
             raise CtxauditError(f"{path}: it holds none of these files; save it again with --save-baseline")
 
-    def before(self, log: CheckedLog) -> dict[str, Before]:
-        """Return what each target was, by name."""
+    def before(self, log: CheckedLog) -> dict[str, BaseVersion]:
+        """Return the base's version of each target, by name."""
         olds = {target.name: self.renames.get(target.name) for target in log.targets}
         return {
-            name: Before(self._files.get(old or name), renamed_from=old, is_version_1=self._is_version_1)
+            name: BaseVersion(self._files.get(old or name), renamed_from=old, is_version_1=self._is_version_1)
             for name, old in olds.items()
         }
 

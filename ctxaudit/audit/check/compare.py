@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ctxaudit.audit.check.snapshot import Known, Snapshot, block_digest, snapshot
+from ctxaudit.audit.check.snapshot import KnownFinding, Snapshot, block_digest, snapshot
 from ctxaudit.audit.result import Label
 from ctxaudit.context import Block, Call, Finding, Section, Severity, Usage
 from ctxaudit.context.fingerprint import content_without_ids
@@ -16,7 +16,7 @@ from ctxaudit.settings.gate import DEFAULT_GROWTH, percentage
 # The findings of these rules keep their fingerprint as the overrun grows, so their tokens are compared too.
 _OVERRUNS = {"over-budget", "window-overflow", "silent-truncation"}
 _USUAL_PRICE = 2.5e-6
-"""The dollars for a token by which growth is weighed where the model's own price is unknown."""
+"""The price of a token in dollars that is assumed for a model whose own price is unknown."""
 _SHARE_OF_HEADROOM = 0.1
 
 
@@ -28,7 +28,7 @@ class CacheLoss(NamedTuple):
     """The tokens of the base's tools, output schema and system prompt."""
 
 
-class Pair(NamedTuple):
+class CallPair(NamedTuple):
     label: Label
     now: Snapshot
     before: Snapshot | None
@@ -46,7 +46,7 @@ class Pair(NamedTuple):
 
     @property
     def has_old_reply(self) -> bool:
-        """Whether the log says so, or shows it: the request was edited, and the very same response was kept."""
+        """Whether the reply predates the request: it is marked so, or the request changed and the response did not."""
         call, base = self.label.call, self.base
         if call.envelope.old_reply:
             return True
@@ -59,7 +59,7 @@ def _content(call: Call) -> list[object]:
 
 
 def _recording(call: Call) -> tuple[object, ...] | None:
-    """Return what tells one response from any other, or None if the log does not give that."""
+    """Return the reply's id, time, usage and content, or None if the log has nothing that makes a reply unique."""
     reply, time = call.reply, call.envelope.timestamp
     # A test's snapshot numbers the replies alike in every recording, and marks the old ones itself.
     if reply is None or not (time or (reply.id and not call.envelope.test)):
@@ -76,29 +76,29 @@ class CallMatcher:
         self._free: defaultdict[str, deque[int]] = defaultdict(deque)
         for index, before in enumerate(base):
             self._free[before.key].append(index)
-        self._waiting: list[Pair] = []
+        self._waiting: list[CallPair] = []
         self._unmatched = 0
 
-    def add(self, label: Label) -> Pair | None:
+    def add(self, label: Label) -> CallPair | None:
         """Return the call's pair, or None if that has to wait for `rest`."""
         now = snapshot(label)
         if self._free.get(now.key):
-            return self._with_base(Pair(label, now, None), self._free[now.key].popleft())
+            return self._with_base(CallPair(label, now, None), self._free[now.key].popleft())
         self._unmatched += 1
         # Once more calls are left over than the base has, pairing in order is impossible, so no more need to wait.
         if self._unmatched > len(self._base):
-            return Pair(label, now, None)
-        self._waiting.append(Pair(label, now, None))
+            return CallPair(label, now, None)
+        self._waiting.append(CallPair(label, now, None))
         return None
 
-    def rest(self) -> list[Pair]:
+    def rest(self) -> list[CallPair]:
         """Return the pairs of the calls whose question the base does not have."""
         gone = sorted(index for free in self._free.values() for index in free)
         if len(gone) == self._unmatched:
             return list(map(self._with_base, self._waiting, gone))
         return list(self._with_likely_base(gone)) if gone else self._waiting
 
-    def _with_likely_base(self, gone: list[int]) -> Iterator[Pair]:
+    def _with_likely_base(self, gone: list[int]) -> Iterator[CallPair]:
         """Pair each call that has a new system prompt or new tools with the largest similar call that is gone."""
         base = self._base
         prefixes = {old.prefix_key for old in base}
@@ -106,7 +106,7 @@ class CallMatcher:
         for pair in self._waiting:
             yield pair if pair.now.prefix_key in prefixes else self._with_base(pair, largest[pair.now.has_system])
 
-    def _with_base(self, pair: Pair, index: int) -> Pair:
+    def _with_base(self, pair: CallPair, index: int) -> CallPair:
         if self._base[index].options is None:
             self._base[index].options = pair.now.options  # What the baseline did not keep cannot count as changed.
         return pair._replace(before=self._base[index], base=self._calls[index] if self._calls else None)
@@ -115,11 +115,11 @@ class CallMatcher:
 def regressions(label: Label, now: Snapshot, before: Snapshot, settings: Settings) -> Iterator[Finding]:
     """Yield the findings on one call that need a base."""
     for finding in filter(None, (_dropped(label, now, before), _grown(label, now, before, settings))):
-        yield from at_its_level(finding, label, settings)
+        yield from at_configured_level(finding, label, settings)
 
 
-def at_its_level(finding: Finding, label: Label, settings: Settings) -> Iterator[Finding]:
-    """Yield a finding that no rule's own check made, at the level that the settings give its rule, unless ignored."""
+def at_configured_level(finding: Finding, label: Label, settings: Settings) -> Iterator[Finding]:
+    """Yield a finding that the gate itself made, at the level that the settings give its rule, unless ignored."""
     if (level := settings.rules.get(finding.rule, all_rules()[finding.rule].severity)) != "ignore":
         finding.severity = max(Severity(level), finding.at_most or Severity.ERROR, key=lambda level: level.rank)
         finding.first_call = label.call.number
@@ -148,7 +148,11 @@ def _grown(label: Label, now: Snapshot, before: Snapshot, settings: Settings) ->
     allowed = DEFAULT_GROWTH if check.max_growth is None else percentage(check.max_growth)
     if growth <= max(check.min_growth, before.total * allowed / 100):
         return None
-    harm = _harm(label, growth, check.max_growth_cost) if check.max_growth is None else f"{allowed:g}% is allowed"
+    harm = (
+        _cost_of_growth(label, growth, check.max_growth_cost)
+        if check.max_growth is None
+        else f"{allowed:g}% is allowed"
+    )
     if harm is None:
         return None
     changes = section_changes(now, before)
@@ -169,7 +173,7 @@ def _grown(label: Label, now: Snapshot, before: Snapshot, settings: Settings) ->
     )
 
 
-def _harm(label: Label, growth: int, most_dollars: float) -> str | None:
+def _cost_of_growth(label: Label, growth: int, most_dollars: float) -> str | None:
     """Return a clause on what the growth costs in money or headroom, or None if that is too little to matter."""
     total, left = label.tokens.total, label.window.headroom
     if left is not None and growth > _SHARE_OF_HEADROOM * (left + growth):
@@ -199,7 +203,7 @@ def most_grown(label: Label, before: Snapshot, section: str | None = None) -> Bl
     return max(within or added, key=added.__getitem__, default=None)
 
 
-def is_new(finding: Finding, known: Known | None) -> bool:
+def is_new(finding: Finding, known: KnownFinding | None) -> bool:
     if known is None or finding.severity.rank < known.severity.rank:
         return True
     return finding.rule in _OVERRUNS and (finding.tokens or 0) > known.tokens

@@ -29,17 +29,15 @@ LARGEST_WITHOUT_WINDOW = 32_000
 
 def gaps_in(label: Label, limits: Limits, settings: Settings) -> Iterator[NotJudged]:
     """Yield what could not be judged about one call."""
-    origin = label.call.envelope.origin
+    at = label.call.envelope.origin._replace(path=())
     for cause, fails in (*_window_gaps(label, settings), *_budget_gaps(label, limits)):
-        yield NotJudged(Location(origin.file, origin.line), cause, fails)
-    if unknown := label.tokens.unknown:
-        cause = (
-            f"ctxaudit does not know {unknown_names(unknown)}, so the count is an estimate and no refusal is certain"
-        )
-        yield NotJudged(Location(origin.file, origin.line), cause)
+        yield NotJudged(at, cause, fails)
+    if label.tokens.unknown:
+        names = unknown_names(label.tokens.unknown)
+        yield NotJudged(at, f"ctxaudit does not know {names}, so the count is an estimate and no refusal is certain")
     # Against a base this finding would soon be hidden as known, though the result is still not judged.
     if any(finding.rule == "not-compared" for finding in label.findings):
-        yield NotJudged(Location(origin.file, origin.line), "a tool result is too large to be compared in full")
+        yield NotJudged(at, "a tool result is too large to be compared in full")
 
 
 def _window_gaps(label: Label, settings: Settings) -> Iterator[tuple[str, bool]]:
@@ -94,16 +92,16 @@ class Coverage:
     def unused_settings(self, settings: Settings, *, is_full_run: bool) -> Iterator[NotJudged]:
         """Yield the settings that match nothing. One that is meant to limit something fails the gate.
 
-        A run on chosen files, such as a pre-commit hook's, looks at the other files before it blames a setting.
+        A run on chosen files, such as a pre-commit hook's, looks at the other files before it reports a setting.
         """
         at, check = Location(shortest(settings.file) if settings.file else "settings"), settings.check
         selection = Selection((), settings)
         for cause in self._mistakes(settings, selection, is_full_run):
             yield NotJudged(at, cause, fails=True)
         if is_full_run:
-            yield from (NotJudged(at, cause) for cause in self._idle(settings, selection))
+            yield from (NotJudged(at, cause) for cause in self._without_effect(settings, selection))
         elif not check.paths and not check.compose:
-            yield from (NotJudged(at, cause) for cause in self._idle_names(settings))
+            yield from (NotJudged(at, cause) for cause in self._unmatched_names(settings))
 
     def _mistakes(self, settings: Settings, selection: Selection, is_full_run: bool) -> Iterator[str]:
         """Yield each override path, budget for a tool, and expectation that matches nothing."""
@@ -139,7 +137,7 @@ class Coverage:
             missing = [name for name in missing if name not in names]
         return (f"the budget `tool.{name}` names no tool of the files that it applies to" for name in missing)
 
-    def _idle(self, settings: Settings, selection: Selection) -> Iterator[str]:
+    def _without_effect(self, settings: Settings, selection: Selection) -> Iterator[str]:
         """Yield the settings that had no effect on this run, but may be meant for other files or commands."""
         check = settings.check
         for path in check.exclude:
@@ -148,9 +146,9 @@ class Coverage:
         for path in (path for override in check.overrides for path in override.paths):
             if not self._checked([path], settings_folder(settings)) and _exists(selection.local(path)):
                 yield f"the override path `{path}` matches only files that are not checked on their own"
-        yield from self._idle_names(settings)
+        yield from self._unmatched_names(settings)
 
-    def _idle_names(self, settings: Settings) -> Iterator[str]:
+    def _unmatched_names(self, settings: Settings) -> Iterator[str]:
         tools = {name for names in (*self.tools.values(), self._called) for name in names if name}
         for name in settings.models:
             if name not in self._models:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ctxaudit.audit.check.compare import Pair
+from ctxaudit.audit.check.compare import CallPair
 from ctxaudit.audit.check.sentences import Hunk, Sentence, compare_sentences, split_sentences
 from ctxaudit.audit.check.snapshot import HASHED, Snapshot, block_name, shared_prefix
 from ctxaudit.context import Block, Call, Section
@@ -39,7 +39,7 @@ def option_differences(now: Snapshot, before: Snapshot) -> Iterator[WordedChange
             yield WordedChange(f"`{name}` was {was}, and is now {value}")
 
 
-def prompt_differences(pair: Pair, saved: Mapping[str, str]) -> Iterator[WordedChange]:
+def prompt_differences(pair: CallPair, saved: Mapping[str, str]) -> Iterator[WordedChange]:
     """Yield what changed in the system prompt, the tools, the output schema and the question.
 
     `saved` holds the hashes of the base's sentences, if the base is a baseline.
@@ -59,8 +59,8 @@ def prompt_differences(pair: Pair, saved: Mapping[str, str]) -> Iterator[WordedC
             yield WordedChange(f"user's turn: {counts}", hunks)
 
 
-def conversation_differences(pair: Pair) -> Iterator[WordedChange]:
-    """Yield a clause for each other section that changed in size. It stands in where no prompt changed."""
+def conversation_differences(pair: CallPair) -> Iterator[WordedChange]:
+    """Yield a clause for each other section that changed in size. This is reported if no prompt changed."""
     if before := pair.before:
         titles = _CONVERSATION | {Section.CURRENT_USER: "user's turn"}
         for section, title in titles.items():
@@ -72,7 +72,7 @@ def _digests(snapshot: Snapshot, name: str) -> list[str]:
     return [block.digest for block in snapshot.prefix if block.name == name]
 
 
-def _system_difference(pair: Pair, before: Snapshot, saved: Mapping[str, str]) -> WordedChange:
+def _system_difference(pair: CallPair, before: Snapshot, saved: Mapping[str, str]) -> WordedChange:
     new, digests = _system_sentences(pair.label.call), _digests(before, Section.SYSTEM)
     if pair.base:
         old = _system_sentences(pair.base)
@@ -95,7 +95,7 @@ def _question(call: Call) -> list[Sentence]:
     return split_sentences(call.current_turn.text if call.current_turn else "")
 
 
-def _tool_differences(pair: Pair, before: Snapshot) -> Iterator[WordedChange]:
+def _tool_differences(pair: CallPair, before: Snapshot) -> Iterator[WordedChange]:
     old, new = ({b.name: b.digest for b in side.prefix if b.name.startswith(_TOOL)} for side in (before, pair.now))
     groups = {
         "added": [name for name in new if name not in old],
@@ -111,7 +111,7 @@ def _tool_differences(pair: Pair, before: Snapshot) -> Iterator[WordedChange]:
         yield WordedChange("tools reordered")
 
 
-def _tool_hunks(name: str, pair: Pair) -> list[Hunk]:
+def _tool_hunks(name: str, pair: CallPair) -> list[Hunk]:
     """Return the changed sentences of a tool's description, or else its whole definitions."""
     old, new = (
         next((tool for tool in call.tools if block_name(call, tool) == name), None) if call else None

@@ -9,7 +9,7 @@ from typing import Any, Unpack
 import msgspec
 
 from ctxaudit.audit.check import baseline as baselines
-from ctxaudit.audit.check.bases import Before, GitBase, SavedBase, audit_base, baseline_key, share_rotated_findings
+from ctxaudit.audit.check.bases import BaseVersion, GitBase, SavedBase, audit_base, baseline_key, share_rotated_findings
 from ctxaudit.audit.check.coverage import Coverage, gaps_in
 from ctxaudit.audit.check.judge import NEVER_ACCEPTED, GateOptions, Judge
 from ctxaudit.audit.check.result import NotJudged, Report
@@ -82,11 +82,11 @@ def check(
 def check_contents(now: Contents, before: Contents, settings: Settings, base: str = "the snapshot") -> Report:
     """Check files that are given as bytes against their earlier versions, which the report calls `base`.
 
-    The settings may be meant for other files too, so none is blamed for matching nothing.
+    The settings may be meant for other files too, so one that matches nothing is not reported.
     """
 
-    def befores(log: CheckedLog) -> dict[str, Before]:
-        found = {target.name: Before() for target in log.targets}
+    def befores(log: CheckedLog) -> dict[str, BaseVersion]:
+        found = {target.name: BaseVersion() for target in log.targets}
         old = [target for target in log.targets if target.name in before]
         audit_base(found, TargetReader(settings, before, ignore, as_prompt=False), old, keep_bodies=False)
         return found
@@ -105,7 +105,7 @@ class _Run:
         report: Report,
         targets: list[CheckedInput],
         contents: Contents,
-        befores_of: Callable[[CheckedLog], dict[str, Before]] | None,
+        befores_of: Callable[[CheckedLog], dict[str, BaseVersion]] | None,
         options: GateOptions,
     ) -> None:
         settings = options.settings

@@ -23,7 +23,7 @@ _MOST_LINKS = 40
 _FETCH = "fetch it first (`fetch-depth: 0` on GitHub, `GIT_DEPTH: 0` on GitLab, or `git fetch --unshallow`)"
 
 
-class Past(NamedTuple):
+class FilesAtRef(NamedTuple):
     commit: str | None
     files: dict[str, bytes]
     """The old content of each file, by its present path. A new file has none."""
@@ -150,7 +150,9 @@ def _followed(path: Path, links: Mapping[str, str], root: Path) -> str | None:
     return None
 
 
-def read_past(ref: str, files: Collection[str], optional: Collection[str] = (), unread: Collection[str] = ()) -> Past:
+def read_at_ref(
+    ref: str, files: Collection[str], optional: Collection[str] = (), unread: Collection[str] = ()
+) -> FilesAtRef:
     """Return the files at a ref of the repository that holds them.
 
     The `optional` files may lie outside that repository. Of the `unread` files, only the renames are wanted.
@@ -162,7 +164,7 @@ def read_past(ref: str, files: Collection[str], optional: Collection[str] = (), 
     repository = _Repository(next((real[file].parent for file in direct_first if real[file].parent.is_dir()), Path()))
     root, commit = repository.root.resolve(), repository.commit(ref)
     if commit is None:
-        return Past(None, {}, [], {})
+        return FilesAtRef(None, {}, [], {})
     blobs, links = repository.tree(commit)
     paths = {}
     for file, path in real.items():
@@ -176,7 +178,7 @@ def read_past(ref: str, files: Collection[str], optional: Collection[str] = (), 
     then, moved = {}, {}
     for file, now in paths.items():
         written = _written_path(file)
-        # A file's past is what its name led to in the base, where a link may have been missing or led elsewhere.
+        # The old content is what the file's name led to in the base, whose links may have been different.
         old = _followed(written, links, root) if written.is_relative_to(root) else now
         if old is None or old not in blobs:
             old = renames.get(now, now)
@@ -190,7 +192,7 @@ def read_past(ref: str, files: Collection[str], optional: Collection[str] = (), 
         blob = blobs.get(_followed(path, links, root) or "")
         return next(repository.contents([blob])) if blob else None
 
-    return Past(
+    return FilesAtRef(
         commit,
         dict(zip(then, repository.contents(then.values()), strict=True)),
         sorted(os.path.relpath(root / path) for path in deleted - set(renames.values())),

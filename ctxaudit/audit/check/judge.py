@@ -6,8 +6,16 @@ from typing import NamedTuple
 
 from ctxaudit.audit.check.actions import action_changes, behaviour_changed, question_key
 from ctxaudit.audit.check.baseline import refresh_advice
-from ctxaudit.audit.check.bases import Before
-from ctxaudit.audit.check.compare import CallMatcher, Pair, at_its_level, cache_loss, is_new, most_grown, regressions
+from ctxaudit.audit.check.bases import BaseVersion
+from ctxaudit.audit.check.compare import (
+    CallMatcher,
+    CallPair,
+    at_configured_level,
+    cache_loss,
+    is_new,
+    most_grown,
+    regressions,
+)
 from ctxaudit.audit.check.differences import (
     WordedChange,
     conversation_differences,
@@ -16,8 +24,8 @@ from ctxaudit.audit.check.differences import (
 )
 from ctxaudit.audit.check.migration import migrated_findings
 from ctxaudit.audit.check.places import ABOUT_SIZE, Places
-from ctxaudit.audit.check.result import Checked, Figures, Located
-from ctxaudit.audit.check.snapshot import FileSnapshot, Snapshot, block_name, keep_sentences, remember, weight
+from ctxaudit.audit.check.result import CallFigures, CheckedFile, LocatedFinding
+from ctxaudit.audit.check.snapshot import FileSnapshot, Snapshot, block_name, keep_sentences, remember, seriousness
 from ctxaudit.audit.check.sources import clues_for
 from ctxaudit.audit.check.targets import CheckedInput, Contents
 from ctxaudit.audit.result import Label
@@ -28,7 +36,7 @@ from ctxaudit.count.models import model_facts
 from ctxaudit.settings import Settings
 
 NEVER_ACCEPTED = "expectation-failed"
-"""The user asked for exactly this, so neither a base nor a baseline excuses it."""
+"""A finding of this rule fails the gate even if the base has it, because the user wrote the expectation."""
 _MOST_HUNKS = 200
 
 
@@ -44,7 +52,7 @@ class GateOptions(NamedTuple):
 class Judge:
     """Takes the labels of one target in order, and then gives its verdict."""
 
-    def __init__(self, target: CheckedInput, before: Before | None, options: GateOptions) -> None:
+    def __init__(self, target: CheckedInput, before: BaseVersion | None, options: GateOptions) -> None:
         """`before` is None in a run that has no base."""
         self.target, self._before, self._options, self._settings = target, before, options, options.settings
         self.limits = limits_of(target.files[0], options.settings)
@@ -55,15 +63,15 @@ class Judge:
         self._past = (before and before.snapshot) or FileSnapshot()
         self._matcher = CallMatcher(self._past.calls, before.calls if before else ())
         self._calls: dict[int, Snapshot] = {}
-        self._worst: dict[str, tuple[Finding, Pair]] = {}
+        self._worst: dict[str, tuple[Finding, CallPair]] = {}
         """Each finding, in the call where it is most serious."""
         self._withdrawn: set[str] = set()
-        self._shown: Pair | None = None
+        self._shown: CallPair | None = None
         self._compared: set[object] = set()
         self._differences: dict[str, WordedChange] = {}
-        self._behaviour: dict[str, tuple[list[str], Pair]] = {}
+        self._behaviour: dict[str, tuple[list[str], CallPair]] = {}
         """For each question that is now handled differently: how, and the call that first showed it."""
-        self._requests: list[Pair] = []
+        self._requests: list[CallPair] = []
         self._is_recorded = False
 
     def add(self, label: Label) -> None:
@@ -77,12 +85,12 @@ class Judge:
             self._take(pair)
 
     def withdraw(self, fingerprint: str) -> None:
-        """Drop a finding that a later call of the log has settled, in this file or another."""
+        """Drop a finding that a later call of the log has withdrawn, in this file or another."""
         self._withdrawn.add(fingerprint)
 
-    def _take(self, pair: Pair) -> None:
+    def _take(self, pair: CallPair) -> None:
         self._calls[pair.label.call.number] = pair.now
-        self._shown = max(self._shown or pair, pair, key=_interest)
+        self._shown = max(self._shown or pair, pair, key=_change_then_fullness)
         self._keep_worst([*pair.label.findings, *self._regressions(pair)], pair)
         if pair.has_old_reply:
             self.old_replies.append(pair.label.call.number)
@@ -92,12 +100,12 @@ class Judge:
             self._describe(pair, pair.before)
         self._follow_actions(pair)
 
-    def _keep_worst(self, findings: Iterable[Finding], pair: Pair) -> None:
+    def _keep_worst(self, findings: Iterable[Finding], pair: CallPair) -> None:
         for key, finding in keyed(findings).items():
-            if key not in self._worst or weight(finding) > weight(self._worst[key][0]):
+            if key not in self._worst or seriousness(finding) > seriousness(self._worst[key][0]):
                 self._worst[key] = finding, pair
 
-    def _regressions(self, pair: Pair) -> list[Finding]:
+    def _regressions(self, pair: CallPair) -> list[Finding]:
         label, now, before, baseline = pair.label, pair.now, pair.before, self._options.baseline
         if before and baseline and before.counter != now.counter:
             raise CtxauditError(
@@ -109,7 +117,7 @@ class Judge:
         is_same = self._before and self._before.same
         return [finding for finding in found if not (is_same and finding.rule == "token-regression")]
 
-    def _describe(self, pair: Pair, before: Snapshot) -> None:
+    def _describe(self, pair: CallPair, before: Snapshot) -> None:
         """Note how the request differs from its base. The calls of a log mostly differ in the same way."""
         now = pair.now
         self._differences |= {difference.words: difference for difference in option_differences(now, before)}
@@ -121,13 +129,13 @@ class Judge:
                 merged = [*known, *(hunk for hunk in hunks if hunk not in known)] if len(known) < _MOST_HUNKS else known
                 self._differences[words] = WordedChange(words, merged)
 
-    def verdict(self, contents: Contents) -> Checked | None:
+    def verdict(self, contents: Contents) -> CheckedFile | None:
         """Return the target's figures and findings, or None if it had no call."""
         for pair in self._matcher.rest():
             self._take(pair)
         if (shown := self._shown) is None:
             return None
-        before, past, present = self._before or Before(), self._past, self.present
+        before, past, present = self._before or BaseVersion(), self._past, self.present
         present.calls = [self._calls[number] for number in sorted(self._calls)]
         behaviour = self._judge_behaviour()
         worst = {key: found for key, found in self._worst.items() if found[0].fingerprint not in self._withdrawn}
@@ -145,7 +153,7 @@ class Judge:
         # The table and a finding about size have to give the figures of the same call.
         if about_size := [found for found in new if found[0].rule in ABOUT_SIZE]:
             shown = min(about_size, key=lambda found: found[0].rule != "token-regression")[1]
-        checked = Checked(
+        checked = CheckedFile(
             self.target.name,
             len(present.calls),
             self._figures(shown._replace(before=shown.now) if is_untouched else shown),
@@ -167,7 +175,7 @@ class Judge:
         checked.findings = [locate(finding, pair, checked, self._settings) for finding, pair in new]
         return checked
 
-    def _follow_actions(self, pair: Pair) -> None:
+    def _follow_actions(self, pair: CallPair) -> None:
         question = self._past.actions and question_key(pair.label.call)
         if question and question in self._past.actions and question in self.present.actions:
             changes = action_changes(self._past.actions[question], self.present.actions[question])
@@ -179,18 +187,18 @@ class Judge:
     def _judge_behaviour(self) -> list[WordedChange]:
         for changes, pair in self._behaviour.values():
             self._keep_worst(
-                at_its_level(behaviour_changed(pair.label.call, changes), pair.label, self._settings), pair
+                at_configured_level(behaviour_changed(pair.label.call, changes), pair.label, self._settings), pair
             )
         return list(map(WordedChange, dict.fromkeys(one for changes, _ in self._behaviour.values() for one in changes)))
 
-    def _figures(self, pair: Pair) -> Figures:
+    def _figures(self, pair: CallPair) -> CallFigures:
         label, now, before = pair.label, pair.now, pair.before
         old_model = label.model
         if before and before.model != now.model:
             old_model = model_facts(before.model, label.call.envelope.provider, self._settings)
         cache = cache_loss(now, before) if before else None
         exact = label.tokens.basis == "exact"
-        return Figures(label.call.number, now, before, exact, label.window, label.model, old_model, cache)
+        return CallFigures(label.call.number, now, before, exact, label.window, label.model, old_model, cache)
 
 
 def fails(finding: Finding, settings: Settings) -> bool:
@@ -198,7 +206,7 @@ def fails(finding: Finding, settings: Settings) -> bool:
     return level != "never" and finding.severity.rank <= Severity(level).rank
 
 
-def locate(finding: Finding, pair: Pair, file: Checked, settings: Settings) -> Located:
+def locate(finding: Finding, pair: CallPair, file: CheckedFile, settings: Settings) -> LocatedFinding:
     """Return a finding with its place in the checked file, and with clues to its place in the source."""
     call, at = pair.label.call, _cause(finding, pair)
     block = at if isinstance(at, Block) else None
@@ -208,10 +216,10 @@ def locate(finding: Finding, pair: Pair, file: Checked, settings: Settings) -> L
         hunks = [hunk for hunk in hunks if block and hunk.block == block_name(call, block)]
     clues = clues_for(finding, block if file.holds_requests else None, hunks) if file.status else ()
     number = call.number if file.calls > 1 else None
-    return Located(finding, file.places.of(finding, at, pair.label), fails(finding, settings), number, clues)
+    return LocatedFinding(finding, file.places.of(finding, at, pair.label), fails(finding, settings), number, clues)
 
 
-def _interest(pair: Pair) -> tuple[int, bool, tuple[float, int]]:
+def _change_then_fullness(pair: CallPair) -> tuple[int, bool, tuple[float, int]]:
     """Return a key that orders calls by how much they changed, and then by how full they are."""
     label, now, before = pair.label, pair.now, pair.before
     if before is None:
@@ -219,7 +227,7 @@ def _interest(pair: Pair) -> tuple[int, bool, tuple[float, int]]:
     return abs(now.total - before.total), now.prefix != before.prefix, label.fullness
 
 
-def _cause(finding: Finding, pair: Pair) -> Block | Message | None:
+def _cause(finding: Finding, pair: CallPair) -> Block | Message | None:
     """Return the block to point at, or None if the cause is the request's limit on output.
 
     A finding about size points at the block that the change made larger, which need not be the largest.

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from ctxaudit.audit.check.snapshot import FileSnapshot, Known
+from ctxaudit.audit.check.snapshot import FileSnapshot, KnownFinding
 from ctxaudit.context import Finding
 from ctxaudit.context.fingerprint import short_hash
 
 
-def migrated_findings(past: FileSnapshot, present: FileSnapshot, found: Mapping[str, Finding]) -> dict[str, Known]:
+def migrated_findings(
+    past: FileSnapshot, present: FileSnapshot, found: Mapping[str, Finding]
+) -> dict[str, KnownFinding]:
     """Return the baseline's entry for each finding in `found` that it accepted, under that finding's key."""
     old = {key: _version_1_fingerprint(finding) for key, finding in found.items()}
     # In unchanged requests, a rule's finding is the accepted one even if the rule now places or words it differently.

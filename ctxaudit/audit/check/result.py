@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct, field
 
-from ctxaudit.audit.check.compare import CacheLoss, Pair, section_changes
+from ctxaudit.audit.check.compare import CacheLoss, CallPair, section_changes
 from ctxaudit.audit.check.differences import WordedChange
 from ctxaudit.audit.check.places import Places
 from ctxaudit.audit.check.snapshot import Snapshot
@@ -19,7 +19,7 @@ from ctxaudit.flow.cache.policy import model_policy
 Status = Literal["new", "changed", "unchanged"]
 
 
-class Located(NamedTuple):
+class LocatedFinding(NamedTuple):
     """A finding, with its file and line and whether it fails the gate."""
 
     finding: Finding
@@ -51,7 +51,7 @@ class Located(NamedTuple):
         return finding_dict(self.finding) | place | {"message": self.message(quote), "fails": self.fails}
 
 
-class Figures(NamedTuple):
+class CallFigures(NamedTuple):
     """The figures of one call. In a log: the call with a finding on size, the most changed, or else the fullest."""
 
     call: int
@@ -122,14 +122,14 @@ def _price(snapshot: Snapshot, model: ModelFacts | None, *, cached: bool = False
     return None if cost is None else cost * 1000
 
 
-class Checked(Struct):
+class CheckedFile(Struct):
     """One file, or one composed request."""
 
     name: str
     calls: int
-    figures: Figures
+    figures: CallFigures
     places: Places
-    findings: list[Located] = []
+    findings: list[LocatedFinding] = []
     """Each finding once, the most serious first. With a base, these are only the new findings."""
     known: int = 0
     """How many more findings the base already had."""
@@ -143,7 +143,7 @@ class Checked(Struct):
     """Whether it holds whole requests, and not only a prompt or tools."""
     is_system_prompt: bool = False
     """Whether it is text that names no roles, and so was read as a system prompt."""
-    requests: list[Pair] = []
+    requests: list[CallPair] = []
     """The new and changed requests, if the run was asked to keep them."""
 
     def to_dict(self, quote: bool = False) -> dict[str, Any]:
@@ -162,7 +162,7 @@ class NotJudged(NamedTuple):
     calls: Sequence[int] = ()
     """The numbers of the calls that it concerns, if it does not concern the whole file."""
     needs_reply: bool = False
-    """Whether a new reply to the request would settle it, as `--replay` gets."""
+    """Whether a new reply to the request would decide it, as `--replay` gets."""
 
     def to_dict(self) -> dict[str, Any]:
         place = {"file": self.at.file, "line": self.at.line}
@@ -174,7 +174,7 @@ class Report(Struct):
 
     base: str | None = None
     commit: str | None = None
-    files: list[Checked] = field(default_factory=list)
+    files: list[CheckedFile] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     """The files of the base that are gone."""
     not_judged: list[NotJudged] = field(default_factory=list)
@@ -185,18 +185,17 @@ class Report(Struct):
         return [InputError(gap.at, gap.cause) for gap in self.not_judged if gap.fails]
 
     @property
-    def findings(self) -> list[Located]:
+    def findings(self) -> list[LocatedFinding]:
         found = (located for file in self.files for located in file.findings)
         return sorted(found, key=lambda located: located.finding.severity.rank)
 
     @property
-    def causes(self) -> list[tuple[Located, int]]:
+    def causes(self) -> list[tuple[LocatedFinding, int]]:
         """The findings, each with the number of files that have it. Those at one line of source count as one."""
-        groups: dict[object, list[Located]] = {}
+        groups: dict[object, list[LocatedFinding]] = {}
         for index, located in enumerate(self.findings):
-            groups.setdefault((located.at, located.finding.fingerprint) if located.seen_at else index, []).append(
-                located
-            )
+            cause = (located.at, located.finding.fingerprint) if located.seen_at else index
+            groups.setdefault(cause, []).append(located)
         return [(group[0], len(group)) for group in groups.values()]
 
     @property

@@ -11,7 +11,7 @@ from ctxaudit.context.fingerprint import short_hash
 from ctxaudit.context.secrets import mask
 from ctxaudit.context.wording import plural
 
-# The number of a list's item ends no sentence, and nor does a line that was only wrapped.
+# The full stop in a list item's number does not end a sentence, and neither does a wrapped line.
 _SENTENCE_END = r"(?m)(?<=[.!?])(?<!^\d\.)(?<!^\d\d\.)\s+|(?<=[。！？])|\n(?![ \t]*(?:[a-z]|(?!\d\d?[.)] )\d))"
 
 
@@ -63,7 +63,7 @@ def compare_sentences(block: str, old: Sequence[Sentence], new: Sequence[Sentenc
 
 
 def _take(sentences: Sequence[Sentence], spare: Counter[str]) -> list[Sentence]:
-    """Return the sentences that `spare` counts, and count them off."""
+    """Return the sentences that have a count left in `spare`, and subtract them from it."""
     taken = []
     for sentence in sentences:
         if spare[sentence.digest] > 0:

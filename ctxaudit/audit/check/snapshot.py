@@ -1,4 +1,4 @@
-"""What a later comparison needs of a request, with none of its text."""
+"""Reduces a request to the sizes and hashes that a later comparison needs, with none of its text."""
 
 from hashlib import blake2b
 from itertools import takewhile
@@ -35,7 +35,7 @@ class BlockDigest(Struct, array_like=True):
     digest: str
 
 
-class Known(Struct, array_like=True):
+class KnownFinding(Struct, array_like=True):
     """A finding that the base has, with how serious it was."""
 
     rule: str
@@ -67,7 +67,7 @@ class Snapshot(Struct, omit_defaults=True):
 
 class FileSnapshot(Struct, omit_defaults=True):
     calls: list[Snapshot] = []
-    findings: dict[str, Known] = {}
+    findings: dict[str, KnownFinding] = {}
     """The findings, by the keys that `keyed` gives them."""
     actions: dict[str, Actions] = {}
     """What the model did about each question that has a reply."""
@@ -116,8 +116,8 @@ def remember(file: FileSnapshot, label: Label) -> None:
     for fingerprint in label.withdrawn:
         file.findings.pop(fingerprint, None)
     for key, finding in keyed(label.findings).items():
-        if key not in file.findings or weight(finding) > weight(file.findings[key]):
-            file.findings[key] = Known(finding.rule, finding.severity, finding.tokens or 0)
+        if key not in file.findings or seriousness(finding) > seriousness(file.findings[key]):
+            file.findings[key] = KnownFinding(finding.rule, finding.severity, finding.tokens or 0)
 
 
 def keep_sentences(file: FileSnapshot, call: Call) -> None:
@@ -127,7 +127,7 @@ def keep_sentences(file: FileSnapshot, call: Call) -> None:
             file.sentences[digest] = " ".join(sentence.digest for sentence in split_sentences(block.text))
 
 
-def weight(finding: Finding | Known) -> tuple[int, int]:
+def seriousness(finding: Finding | KnownFinding) -> tuple[int, int]:
     """Return a key that orders findings by level, and then by tokens."""
     return -finding.severity.rank, finding.tokens or 0
 

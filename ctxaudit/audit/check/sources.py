@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ctxaudit.audit.check.folders import skipped_by_name
 from ctxaudit.audit.check.git import WorkingTree
-from ctxaudit.audit.check.result import Checked, Located, Report
+from ctxaudit.audit.check.result import CheckedFile, LocatedFinding, Report
 from ctxaudit.audit.check.selection import shortest
 from ctxaudit.audit.check.sentences import Hunk, split_sentences
 from ctxaudit.context import Block, CtxauditError, Finding, Location, Section, Text
@@ -23,7 +23,7 @@ _MOST_SEARCHES = 20
 """How often one run searches the whole repository."""
 _LARGEST_SOURCE = 1_000_000
 _SHARE_IF_CHANGED, _SHARE_IF_UNCHANGED = 0.5, 0.7
-"""How many of a clue's phrases a file has to hold. Variables and line breaks hide the others."""
+"""The share of a clue's phrases that a file has to hold. Variables and line breaks hide the others."""
 _PHRASE_WORDS, _MOST_PHRASES = 3, 8
 _WRAPPED_LINES = 4
 """The most lines of source over which a sentence is looked for."""
@@ -87,7 +87,7 @@ class _Finder:
                 return path.read_text("utf-8", "replace") if path.stat().st_size <= _LARGEST_SOURCE else ""
         return ""
 
-    def moved(self, located: Located, file: Checked) -> Located:
+    def moved(self, located: LocatedFinding, file: CheckedFile) -> LocatedFinding:
         for clue in located.clues:
             if match := self._best(clue, [located.at.file], _SHARE_IF_CHANGED):
                 # A finding about size already points at what grew.
@@ -112,7 +112,7 @@ class _Finder:
         return max((match for match in matches if match.share >= least_share), default=None)
 
 
-def _at_source(located: Located, match: _Match | None) -> Located:
+def _at_source(located: LocatedFinding, match: _Match | None) -> LocatedFinding:
     if match is None:
         return located
     return located._replace(at=Location(shortest(match.file), match.line), seen_at=located.at, clues=())
@@ -130,7 +130,7 @@ def _matches(phrases: list[str], file: str, text: str) -> Iterator[_Match]:
 
 
 def _phrases(clue: str) -> list[str]:
-    """Return a few runs of words, from all along the text."""
+    """Return a few short phrases, spread evenly over the text."""
     said = clue.replace("\0", " ").rstrip(".!?").split()
     runs = [" ".join(said[start : start + _PHRASE_WORDS]) for start in range(max(1, len(said) - _PHRASE_WORDS + 1))]
     return [run for run in runs[:: -(-len(runs) // _MOST_PHRASES)] if len(run) > _PHRASE_WORDS]

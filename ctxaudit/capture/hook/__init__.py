@@ -28,7 +28,7 @@ def install(observer: HttpObserver, client: object = None) -> Callable[[], None]
 
 @cache
 def _patch_clients() -> None:
-    """The patches stay in place, because another library may since have wrapped them. They idle without observers."""
+    """Patch each client once, and never undo it, because another library may have wrapped the patch since."""
     when_imported(
         {
             "httpx": httpx_clients.patch,

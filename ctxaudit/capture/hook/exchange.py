@@ -1,4 +1,4 @@
-"""One request and its reply on their way past the observers, whichever client sends them."""
+"""Shows one request and its reply to the observers, whichever HTTP client sends it."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class HttpCall(NamedTuple):
     credentials: frozenset[str] = frozenset()
     """The keys that its headers held, to be blanked wherever a body quotes them. No header itself is kept."""
     signed: bool = False
-    """The server would refuse any other body."""
+    """Whether a signature covers the body, so that the server would refuse a changed one."""
     api_version: str | None = None
     """The date in the `anthropic-version` header, which decides what Anthropic's API accepts."""
 
@@ -58,7 +58,7 @@ class HttpObserver:
         return None
 
     def after(self, call: HttpCall, reply: HttpReply | None) -> None:
-        """Take the call as it was sent and its reply, if one came, before the program sees that reply end."""
+        """Receive the call as it was sent, and its reply if one came. This runs before the program's read ends."""
 
 
 # Each entry is an observer and the client that it is limited to, if any. The entry goes when that client does.
@@ -167,7 +167,7 @@ class Exchange:
                 _body_being_sent.reset(token)
 
     def receive(self, response: object, status: int, content_type: str) -> None:
-        """Start on a reply. If the program abandons `response`, the call ends when that is collected or at exit."""
+        """Start copying a reply. If the program abandons `response`, the call ends when that is freed or at exit."""
         self._head = HttpReply(status, b"", content_type)
         self._finalizer = weakref.finalize(response, self.finish)
 

@@ -44,7 +44,7 @@ def patch(urllib3: Any) -> None:
 
 
 def _whole_url(pool: Any, url: str) -> str:
-    """A pool is given only the path, unless it leads to a proxy."""
+    """Return the request's URL. A pool is given only the path, unless it connects to a proxy."""
     if not url.startswith("/"):
         return url
     host = f"[{pool.host}]" if ":" in pool.host else pool.host

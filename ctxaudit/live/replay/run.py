@@ -7,10 +7,10 @@ from typing import NamedTuple
 from msgspec.structs import asdict, replace
 
 from ctxaudit.audit.check.actions import question_key
-from ctxaudit.audit.check.compare import Pair, at_its_level
+from ctxaudit.audit.check.compare import CallPair, at_configured_level
 from ctxaudit.audit.check.differences import WordedChange
 from ctxaudit.audit.check.judge import locate
-from ctxaudit.audit.check.result import Checked, NotJudged, Report
+from ctxaudit.audit.check.result import CheckedFile, NotJudged, Report
 from ctxaudit.audit.check.sources import move_to_sources
 from ctxaudit.context import Call, CtxauditError, Location, Role
 from ctxaudit.context.values import dumps
@@ -39,8 +39,8 @@ class _Request(NamedTuple):
 
 
 class _Trial(NamedTuple):
-    file: Checked
-    pair: Pair
+    file: CheckedFile
+    pair: CallPair
     clauses: list[Clause]
     now: _Request
     before: _Request | None
@@ -64,7 +64,7 @@ class Replayer:
         """None if there is nothing to send."""
         self._trials = [trial for file in report.files for pair in file.requests if (trial := self._trial(file, pair))]
 
-    def _trial(self, file: Checked, pair: Pair) -> _Trial | None:
+    def _trial(self, file: CheckedFile, pair: CallPair) -> _Trial | None:
         """Return what to send for a changed request, or None with the reason in the report."""
         call, base = pair.label.call, pair.base
         clauses = reply_clauses(call, self._settings)
@@ -89,7 +89,7 @@ class Replayer:
         ask = Ask(sent.body, tokens, tokens, room=room, keeps_temperature=True)
         return _Request(call, endpoint, ask, (endpoint, dumps(sent.body)))
 
-    def _not_replayed(self, file: Checked, call: Call, cause: str, *, fails: bool = False) -> None:
+    def _not_replayed(self, file: CheckedFile, call: Call, cause: str, *, fails: bool = False) -> None:
         gaps, gap = self._report.not_judged, NotJudged(Location(file.name), f"not replayed, as {cause}", fails)
         index = next((index for index, known in enumerate(gaps) if known[:3] == gap[:3]), len(gaps))
         calls = [*gaps[index].calls, call.number] if index < len(gaps) else [call.number]
@@ -144,7 +144,7 @@ class Replayer:
         now = self._samples(trial.now)
         return Comparison(self._samples(trial.before) if trial.before else Samples(now.call, []), now, trial.clauses)
 
-    def _judge(self, file: Checked, trials: list[_Trial]) -> None:
+    def _judge(self, file: CheckedFile, trials: list[_Trial]) -> None:
         report, judged = self._report, 0
         settled: dict[tuple[str, str, int], bool] = {}
         """Whether any reply for a question settled a clause, by expectation, question and the clause's position."""
@@ -172,7 +172,7 @@ class Replayer:
         said = {difference.words for difference in file.differences}
         file.differences += [WordedChange(words) for words in comparison.action_changes() if words not in said]
         for found in comparison.findings():
-            for finding in at_its_level(found, pair.label, self._settings):
+            for finding in at_configured_level(found, pair.label, self._settings):
                 same = [known.finding for known in file.findings if known.finding.fingerprint == finding.fingerprint]
                 if all(finding.severity.rank < known.severity.rank for known in same):
                     file.findings = [known for known in file.findings if known.finding not in same]
@@ -188,6 +188,6 @@ def _obstacle(call: Call) -> str | None:
     return "the log leaves out part of the request" if call.envelope.omitted else None
 
 
-def _is_settled(gap: NotJudged, file: Checked) -> bool:
+def _is_settled(gap: NotJudged, file: CheckedFile) -> bool:
     """Return whether a replay of all the file's changed requests has supplied the replies that a gap lacked."""
     return gap.needs_reply and gap.at.file == file.name and (OLD_REPLY in gap.cause or len(file.requests) == file.calls)

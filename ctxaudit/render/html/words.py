@@ -33,7 +33,7 @@ def _compared(old: list[str], new: list[str]) -> Iterator[tuple[str, list[str]]]
     elif len(old) * len(new) > _LONGEST_COMPARED**2:
         yield from (("del", old), ("ins", new))
     else:
-        # A space that two texts share says nothing, so a match never starts with one.
+        # Any two texts share spaces, so a match never starts with one.
         for kind, old_start, old_end, new_start, new_end in SequenceMatcher(str.isspace, old, new).get_opcodes():
             yield "span" if kind == "equal" else "del", old[old_start:old_end]
             yield "ins", [] if kind == "equal" else new[new_start:new_end]
@@ -50,7 +50,7 @@ def _anchor(old: list[str], new: list[str]) -> tuple[int, int] | None:
     middle = len(old) // 2
     shared = [(starts, news[run]) for run, starts in olds.items() if run in news]
     if unique := [(one[0], other[0]) for one, other in shared if len(one) == len(other) == 1]:
-        # Most runs are shifted alike. One that is not has moved, and would put all else out of line.
+        # Most runs are shifted by the same distance. Any other was moved, and would misalign the rest.
         shift = median_low(other - one for one, other in unique)
         return min((pair for pair in unique if pair[1] - pair[0] == shift), key=lambda pair: abs(pair[0] - middle))
     if not shared:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ctxaudit.capture.tape import Tape, unanswered
+from ctxaudit.capture.tape import Tape, why_unanswered
 from ctxaudit.context import CtxauditError
 from ctxaudit.formats.atomic import write_atomically
 from ctxaudit.formats.containers.common.http import is_other_work
@@ -10,10 +10,10 @@ from ctxaudit.formats.read import refuse
 from ctxaudit.formats.snapshots.text import SavedTest, read_snapshot, snapshot_text
 from ctxaudit.formats.source import open_source
 from ctxaudit.pytest_plugin.paths import Owner
-from ctxaudit.pytest_plugin.verdict import TapeResult
+from ctxaudit.pytest_plugin.verdict import SnapshotResult
 
 
-class Take:
+class SnapshotRun:
     def __init__(self, owner: Owner, folders: Mapping[str, str], *, is_live: bool) -> None:
         self.owner, self._is_live = owner, is_live
         self.passed = True
@@ -32,7 +32,7 @@ class Take:
         self.tape = Tape(self.recorded.calls, folders)
         self._latest, self._latest_text = self.recorded, self._recorded_text
 
-    def result(self, *, is_over: bool) -> TapeResult:
+    def result(self, *, is_over: bool) -> SnapshotResult:
         calls, fault = self.tape.calls(), self.fault
         if (self.owner.id, calls) != (self._latest.test, self._latest.calls):
             self._latest = SavedTest(self.owner.id, calls)
@@ -40,11 +40,11 @@ class Take:
         if is_over and self.passed and not fault:
             if self.recorded.calls and not calls:
                 fault = "no model is called any more; delete the snapshot if that is meant"
-            elif self._is_live and (cause := unanswered(calls)):
+            elif self._is_live and (cause := why_unanswered(calls)):
                 fault = f"{cause}, so no snapshot is written"
         now = self._latest_text if _prompts_a_model(self._latest) else ""
         before = self._recorded_text if _prompts_a_model(self.recorded) else ""
-        return TapeResult(str(self.owner.path), now, before, fault)
+        return SnapshotResult(str(self.owner.path), now, before, fault)
 
     def save(self) -> bool:
         """Write the calls of the latest result if they changed, and return whether they did."""
