@@ -345,7 +345,7 @@ def see(name, turn):
     return guard.see(body, {"id": f"{name}-{turn}", "output": [{"role": "assistant", "content": "Yes."}]})
 
 def hold_the_lock():
-    with guard._exclusive():
+    with guard._monitor._exclusive():
         held.set(), forked.wait()
 
 for name in range(40):
