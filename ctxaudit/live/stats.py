@@ -72,6 +72,8 @@ def position_p_value(grid: Grid, depths: Sequence[float]) -> float:
         return max(abs(sum(map(float.__mul__, pattern, sums))) for pattern in patterns)
 
     observed, random, reached = strength() - 1e-9, Random(0), 0
+    if observed <= 0:  # All positions did equally well, so every shuffle would be as strong.
+        return 1.0
     for _ in range(_SHUFFLES):
         for row in rows:
             random.shuffle(row)

@@ -4,6 +4,7 @@ import json
 import re
 import threading
 from collections import deque
+from functools import lru_cache
 from random import Random
 from typing import NamedTuple
 
@@ -51,7 +52,12 @@ def tokens(text):
 
 
 def size(messages):
-    return sum(len(tokens(message)) + 3 for message in messages)
+    return sum(map(_size, messages))
+
+
+@lru_cache(256)
+def _size(message):
+    return len(tokens(message)) + 3
 
 
 def reader(chance=lambda depth: 1, seed=0):

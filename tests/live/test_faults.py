@@ -1,5 +1,6 @@
 """Servers that fail, runs that stop, and the spending limit."""
 
+import asyncio
 import json
 import os
 import signal
@@ -42,9 +43,22 @@ def test_passing_faults_cost_no_trial(server, report):
     assert (result["overall"]["correct"], result["unscored"], result["usage"]["calls"]) == (25, {}, CALLS)
 
 
-def test_a_call_that_hangs_is_sent_again(server, report):
-    server.intercept = lambda _: server.closing.wait() and None if len(server.requests) == 20 else None
-    assert report(*SMALL, "--timeout", 1)["overall"]["correct"] == 25
+def test_a_call_that_hangs_is_sent_again(server, report, monkeypatch):
+    timers, real_timer = [], asyncio.timeout
+
+    def timer(seconds):
+        timers.append((seconds, asyncio.get_running_loop(), real_timer(seconds)))
+        return timers[-1][2]
+
+    def hang_until_the_time_is_up():
+        _, loop, running = timers[-1]
+        loop.call_soon_threadsafe(running.reschedule, 0)
+        server.closing.wait()
+
+    monkeypatch.setattr(asyncio, "timeout", timer)
+    server.intercept = lambda _: hang_until_the_time_is_up() if len(server.requests) == 20 else None
+    assert report(*SMALL, "--timeout", 77)["overall"]["correct"] == 25
+    assert {seconds for seconds, _, _ in timers} == {77}
     assert server.requests[19].body == server.requests[20].body
 
 

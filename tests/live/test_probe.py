@@ -1,4 +1,5 @@
 import re
+from collections import deque
 
 import pytest
 
@@ -23,9 +24,10 @@ def middle_out(seen):
 
 
 def oldest(seen, keep=WINDOW, system=1):
-    while size(seen) > WINDOW and len(seen) > system + 1:
-        seen = seen[:system] + seen[system + 1 :]
-    return seen if size(seen) <= WINDOW else last(seen, keep)
+    kept, rest, total = seen[:system], deque(seen[system:]), size(seen)
+    while total > WINDOW and len(rest) > 1:
+        total -= size([rest.popleft()])
+    return [*kept, *rest] if total <= WINDOW else last([*kept, *rest], keep)
 
 
 @pytest.fixture
