@@ -20,6 +20,19 @@ def python(*arguments, **options):
     return subprocess.Popen([sys.executable, *map(str, arguments)], cwd=ROOT, stdout=subprocess.PIPE, **options)
 
 
+def run_in_one_process(*runs):
+    """Return the output of each run, which is its arguments and variables, and the modules that are loaded after it."""
+    code = f"""import os, sys
+from ctxaudit.cli import main
+for sys.argv[1:], variables in {runs!r}:
+    os.environ.update(variables)
+    try: main()
+    except SystemExit: print(end="\\0"); print(*sys.modules, end="\\0", flush=True)"""
+    with python("-c", code, text=True) as process:
+        pieces = process.stdout.read().split("\0")
+    return [(output, set(modules.split())) for output, modules in zip(pieces[:-1:2], pieces[1::2], strict=True)]
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="needs bash and /dev/full")
 @pytest.mark.parametrize(
     ("arguments", "code", "complaint"),
@@ -48,41 +61,28 @@ def test_a_closed_pipe_ends_quietly():
         assert (process.stderr.read(), process.wait()) == (b"", 141)
 
 
-def test_help_loads_no_tokenizer():
-    with python(
-        "-X", "importtime", "-m", "ctxaudit", "label", "--help", stderr=subprocess.STDOUT, text=True
-    ) as process:
-        output = process.stdout.read()
-    assert "--window" in output
-    assert not [name for name in ("splintr", "tiktoken", "ctok", "httpx") if f" {name}\n" in output]
-
-
 @pytest.mark.parametrize("name", COMMANDS)
 def test_the_overview_repeats_each_commands_question(name):
     assert run(name, "--help").stdout.splitlines()[2].strip() == COMMANDS[name]
 
 
-def test_completion_offers_commands():
-    environment = {"_CTXAUDIT_COMPLETE": "complete_bash", "COMP_WORDS": "ctxaudit la", "COMP_CWORD": "1"}
-    with python("-m", "ctxaudit", env=environment, text=True) as process:
-        assert process.stdout.read() == "label\n"
+def test_completion_offers_commands_and_the_manuals_requests_for_a_script_work():
+    shells = ("bash", "zsh", "fish")
+    requests = [{"_CTXAUDIT_COMPLETE": f"{shell}_source"} for shell in shells]
+    requests.append({"_CTXAUDIT_COMPLETE": "complete_bash", "COMP_WORDS": "ctxaudit la", "COMP_CWORD": "1"})
+    *scripts, offered = (output for output, _ in run_in_one_process(*(([], request) for request in requests)))
+    assert all(f"_CTXAUDIT_COMPLETE=complete_{shell}" in script for shell, script in zip(shells, scripts, strict=True))
+    assert offered == "label\n"
 
 
-@pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
-def test_the_manuals_request_for_a_completion_script_works(shell):
-    with python("-m", "ctxaudit", env={"_CTXAUDIT_COMPLETE": f"{shell}_source"}, text=True) as process:
-        assert f"_CTXAUDIT_COMPLETE=complete_{shell}" in process.stdout.read()
-
-
-@pytest.mark.parametrize(
-    ("command", "form"), [("label", "json"), ("label", "markdown"), ("check", "json"), ("trace", "csv")]
-)
-def test_only_the_command_that_runs_is_loaded_and_rich_only_for_text(command, form):
-    code = "import sys; from ctxaudit.cli import main\ntry: main()\nfinally: print(*sys.modules)"
-    with python("-c", code, command, REQUEST, "--format", form, text=True) as process:
-        modules = set(process.stdout.readlines()[-1].split())
+@pytest.mark.parametrize(("command", "forms"), [("label", "json markdown"), ("check", "json"), ("trace", "csv")])
+def test_only_the_command_that_runs_is_loaded_with_no_tokenizer_for_help_and_rich_only_for_text(command, forms):
+    reports = [([command, str(REQUEST), "--format", form], {}) for form in forms.split()]
+    (usage, for_help), *_, (report, modules) = run_in_one_process(([command, "--help"], {}), *reports)
+    assert ("--window" in usage, "gpt-4o" in report) == (True, True)
     assert [name for name in COMMANDS if f"ctxaudit.cli.{name}" in modules] == [command]
     assert not modules & {"rich", "click", "pydantic"}
+    assert command != "label" or not for_help & {"splintr", "tiktoken", "ctok", "httpx"}
 
 
 def test_a_crash_prints_no_local_variables():

@@ -3,6 +3,7 @@
 import json
 from base64 import b64encode
 from collections.abc import Iterator
+from functools import cache
 from hashlib import sha256
 from importlib.resources import files
 from itertools import takewhile
@@ -40,6 +41,7 @@ def page(template: str, view: View, data: object = None, **values: object) -> It
     return _environment().get_template(template).generate(values)
 
 
+@cache
 def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader(__name__),
