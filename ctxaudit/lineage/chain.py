@@ -52,7 +52,7 @@ class BlockMention(NamedTuple):
 
 
 class Search:
-    """The search for one claim in one graph. With `for_basis`, the claim is what the user's was concluded from."""
+    """The search for one claim in one graph. `for_basis` marks a claim from which another was concluded."""
 
     def __init__(
         self, claim: Claim, graph: Graph, is_outdated: Callable[[AgentBlock], bool], *, for_basis: bool = False
@@ -82,7 +82,7 @@ class Search:
                 chain = walk_back(self._mention(later))
                 if any(it.node is end for it in chain) and not any(it.is_basis for it in chain):
                     return self._with_receiver(later, found)
-        # A claim in another script can share only its numbers with a field.
+        # A claim in another script, such as Chinese, can share only its numbers with an English field.
         if end is None and not any(map(str.isascii, self.claim.terms.words)):
             end = max(found, key=lambda it: (it.is_said, it.order), default=None)
         return self._with_receiver(end, found) if end else None
@@ -142,7 +142,7 @@ class Search:
         return bool(self.claim.terms.numbers) or not asks_whether(match.statement.text)
 
     def _may_come_from_prompt(self, inputs: list[AgentBlock]) -> bool:
-        """Whether a system prompt can be the source. One that lists the choices is not why an agent made one."""
+        """Whether a system prompt can be the source. One that only lists the choices does not explain the choice."""
         has_evidence = any(node.kind in ("tool_result", "received") for node in inputs)
         terms = self.claim.terms
         return not has_evidence or bool(terms.numbers) or len(terms.words) > 2

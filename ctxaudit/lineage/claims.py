@@ -42,7 +42,7 @@ class Statement(NamedTuple):
     text: str
     field: str = ""
     around: str = ""
-    """The other fields of its record, and of those that hold that one."""
+    """The other fields of its record, and the fields of the records that contain it."""
 
     def __str__(self) -> str:
         return f"{self.field}: {self.text}" if self.field else self.text
@@ -80,7 +80,7 @@ class Claim:
         whole = f"{about} {text}".lower()
         found = (self._match(one, about, whole) for one in statements(text, self._may_be_in))
         best = max(filter(None, found), key=lambda match: (match.strength, match.shared), default=None)
-        if (best is None or best.strength < Strength.TERMS) and self._is_quoted(text):  # Across sentences or fields.
+        if (best is None or best.strength < Strength.TERMS) and self._is_quoted(text):  # A quote may span statements.
             return Match(Strength.VERBATIM, 0, Statement(self._text))
         return best
 
@@ -90,28 +90,29 @@ class Claim:
         return any(map(lower.__contains__, self._spellings))
 
     def _match(self, statement: Statement, about: str, whole: str) -> Match | None:
+        """Compare one statement with the claim. `whole` is the text that it is from, in lower case."""
         wanted, own = self.terms, terms_of(str(statement))
         shared = len(wanted.all & own.all)
         context = terms_of(f"{about} {statement.around}")
-        near = own.all | (context.all if statement.field else context.ids | context.numbers)
+        in_reach = own.all | (context.all if statement.field else context.ids | context.numbers)
         if self._is_quoted(str(statement)):
             return Match(Strength.VERBATIM, shared, statement)
         # A sentence may leave the id of its subject to an earlier one, unless it names another.
-        unnamed = wanted.ids - near
+        unnamed = wanted.ids - in_reach
         if unnamed and (statement.around or own.ids or not all(name in whole for name in unnamed)):
             return None
         if wanted.numbers:
-            return self._by_numbers(statement, near, shared)
+            return self._by_numbers(statement, in_reach, shared)
         if self._is_translated(statement):
             return Match(Strength.TERMS, shared, statement)
-        valued = not wanted.all.isdisjoint(terms_of(statement.text).all) or statement.text in ("true", "false")
+        shares_value = not wanted.all.isdisjoint(terms_of(statement.text).all) or statement.text in ("true", "false")
         shares_word = not wanted.words or not own.words.isdisjoint(wanted.words)
-        covered = shares_word and len(wanted.words & near) >= len(wanted.words) * 2 / 3
+        covered = shares_word and len(wanted.words & in_reach) >= len(wanted.words) * 2 / 3
         agrees = self._denies == self._is_denied(statement) or not wanted.words
-        return Match(Strength.TERMS, shared, statement) if valued and covered and agrees else None
+        return Match(Strength.TERMS, shared, statement) if shares_value and covered and agrees else None
 
     def _is_translated(self, statement: Statement) -> bool:
-        """Whether the claim gives a field's whole value, in a script that cannot spell the field's name."""
+        """Whether the claim has a field's whole value, and its other words are in another script than the name."""
         value, name = terms_of(statement.text).words, statement.field
         rest = self.terms.words - value
         foreign = bool(name) and name.isascii() and not any(map(str.isascii, rest))
@@ -127,12 +128,12 @@ class Claim:
         """Whether a clause that holds the claim's words denies them."""
         return any(denies(clause) and self.terms.words & terms_of(clause).words for clause in clauses(str(statement)))
 
-    def _by_numbers(self, statement: Statement, near: frozenset[str], shared: int) -> Match | None:
+    def _by_numbers(self, statement: Statement, in_reach: frozenset[str], shared: int) -> Match | None:
         wanted, own = self.terms, terms_of(str(statement))
-        if not wanted.numbers <= near or wanted.numbers.isdisjoint(terms_of(statement.text).numbers):
+        if not wanted.numbers <= in_reach or wanted.numbers.isdisjoint(terms_of(statement.text).numbers):
             return None
         named = wanted.words & own.words
-        if not wanted.words or (named and len(wanted.words & near) >= len(wanted.words) / 2):
+        if not wanted.words or (named and len(wanted.words & in_reach) >= len(wanted.words) / 2):
             return Match(Strength.TERMS, shared, statement)
         # Where the claim's words name another field, a number that happens to be the same is not its source.
         if not named and wanted.words & terms_of(statement.around).words:

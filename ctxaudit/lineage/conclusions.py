@@ -39,10 +39,11 @@ def basis_of(
                 outdated = result is not None and is_outdated(result)
                 for one in statements(source.block.text[:_SEARCHED_CHARS]):
                     value, shared = terms_of(one.text), terms_of(str(one)).all & sentence
-                    # A file or a page shares some word with anything.
+                    # A long text, such as a file or a page, shares some word with anything, so it must share more.
                     is_record = one.field or len(source.block.text) < _LONGEST_RECORD
                     is_latest = node is inputs[0] and ": " in str(one)
-                    if sent or (is_latest or sentence & value.all if is_record else len(shared) > len(sentence) / 2):
+                    is_related = is_latest or sentence & value.all if is_record else len(shared) > len(sentence) / 2
+                    if sent or is_related:
                         likeness = len(shared - value.ids), len(shared)
                         weight = *likeness, outdated, node.order, len(value.all & read), not value.ids
                         yield weight, Basis(node, one, shared)
@@ -54,7 +55,8 @@ def basis_of(
 def is_decision(said: AgentBlock, statement: Statement, words: frozenset[str], graph: Graph) -> bool:
     """Whether the claim's `words` are a decision based on an input, and not an invented detail.
 
-    A decision is a tool call, comes with a reason, answers what was asked, or does not also restate the latest input.
+    A decision is a tool call, comes with a reason, answers what was asked, or stands alone. An invented detail is
+    usually added to a restatement of the latest input.
     """
     if said.kind == "tool_call" or gives_reason(statement.text):
         return True

@@ -25,7 +25,7 @@ class RunTracker:
         """The first definition of each tool."""
         for tools in {id(reading.tools): reading.tools for reading in readings}.values():
             self.tools = {tool.name: tool for tool in tools} | self.tools
-        self.fed = 0
+        self.readings_fed = 0
         self.readings: dict[Observation, Reading] = {}
         self.changes: dict[Reading, Outdating] = {}
         """What outdated each outdated reading, in the order in which that happened."""
@@ -35,8 +35,8 @@ class RunTracker:
 
     def feed(self, readings: Iterable[Reading]) -> None:
         for reading in readings:
-            self.fed += 1
-            if observation := self._tracker.feed_result(reading.result, self.fed, reading.time):
+            self.readings_fed += 1
+            if observation := self._tracker.feed_result(reading.result, self.readings_fed, reading.time):
                 self.readings[observation] = reading
                 for subject in _subjects(observation):
                     self._by_subject.setdefault(subject, []).append(reading)
@@ -56,7 +56,7 @@ def _subjects(observation: Observation) -> list[Hashable]:
 def tracker_of(run: TeamRun, settings: Mapping[str, ToolSettings]) -> RunTracker:
     """Return a run's tracker, brought up to date. A new tool changes how all results are read, so it starts afresh."""
     if tracker := run.tracker:
-        new = list(islice(reversed(run.readings.values()), len(run.readings) - tracker.fed))
+        new = list(islice(reversed(run.readings.values()), len(run.readings) - tracker.readings_fed))
         if all(tool.name in tracker.tools for reading in new for tool in reading.tools):
             tracker.feed(reversed(new))
             return tracker
@@ -76,7 +76,7 @@ def quotes(text: str, value: object) -> bool:
 
 
 class Divergence(NamedTuple):
-    """Two agents, of which the one `behind` has only the earlier of two readings."""
+    """Two agents that hold different versions of a fact. The one `behind` has only the `old` reading."""
 
     change: Outdating
     differences: list[Difference]
@@ -101,7 +101,7 @@ def divergences(turn: Turn, tracker: RunTracker) -> Iterator[Divergence]:
             continue
         new = tracker.readings[change.by]
         if any((it.old, it.new) == (old.agent.title, new.agent.title) for it in differences):
-            continue  # The tool tells each agent about itself.
+            continue  # The values are the agents' own names, as from a tool that says who is calling.
         carriers = (handover for handover in agent.handovers for it in differences if carries(handover, old, it.old))
         if tracker.knows_of(change, turn):
             if new.had_reached(turn) and _is_left_behind(change, old, new, tracker):
@@ -125,13 +125,13 @@ def _is_left_behind(change: Outdating, old: Reading, new: Reading, tracker: RunT
 
 
 def note_unsettled(found: Divergence, tracker: RunTracker) -> bool:
-    """Note which agents have yet to be told of a change. Returns True the first time."""
+    """Record which agents have yet to be told of a change, and return whether the change is newly recorded."""
     unsettled = found.behind.run.unsettled
     known = unsettled.get(found.old)
     holders = dict.fromkeys([*(known[1] if known else found.old.readers), found.behind])
     behind = [it for it in holders if not (it.latest and tracker.knows_of(found.change, it.latest))]
     unsettled[found.old] = found.identity, behind
-    if len(unsettled) > _MOST_FOLLOWED:  # The oldest finding then stands for good.
+    if len(unsettled) > _MOST_FOLLOWED:  # The oldest finding can then no longer be withdrawn.
         del unsettled[next(iter(unsettled))]
     return known is None
 

@@ -63,7 +63,7 @@ def _task(given: Sequence[Message]) -> Block | None:
 def _unlogged_delegate(result: ToolResult, agent: Agent, turns: Sequence[Turn]) -> Turn | None:
     """Return the last turn of the agent that produced a tool result, in a log without replies.
 
-    Such a log shows a tool call only once it is answered, so this looks for an agent that has since had its task.
+    Such a log shows a tool call only once it is answered, so this looks for an agent that was given its task.
     """
     asked = agent.latest
     if asked is None or asked.said or result.call is None:

@@ -17,7 +17,7 @@ class Edge(Struct, frozen=True):
     kind: str
     """`delegation`, `return` or `message` between agents; `context` within one; `depends-on` in a ledger."""
     recorded: bool
-    """Ids show the link. Otherwise it is inferred from content."""
+    """True if ids show the link, and False if it is inferred from content."""
     evidence: str
 
 

@@ -7,6 +7,7 @@ from ctxaudit.flow.store import Index, Table
 from ctxaudit.lineage.runs import TeamRun, Turn
 
 _TEAMS = 0
+"""The one key under which `_teams` holds the numbers of all runs of several agents."""
 _SIZE_WITH_TRACKER = 3
 """A tracker takes about twice the memory of the run that it has parsed."""
 
@@ -21,7 +22,6 @@ class RunStore:
         self._number_by_key: Table[Hashable, int] = Table()
         self._key_by_id: Table[str, Hashable] = Table()
         self._teams = Index()
-        """The numbers of the runs of several agents, all under one key."""
         self._tick = 0
 
     def advance(self, tick: int, *, idle_before: int) -> None:
@@ -56,7 +56,7 @@ class RunStore:
             self._teams.add(run.number, [_TEAMS])
         self._use(run).is_team = True
 
-    def name_turn(self, turn_id: str, turn: Turn) -> None:
+    def index_turn(self, turn_id: str, turn: Turn) -> None:
         turn.agent.run.by_id[turn_id] = turn
         self._key_by_id.put(turn_id, next(iter(turn.agent.run.keys)))
 

@@ -25,17 +25,17 @@ class Agent(Struct, eq=False):
     conversation: str
     source: str
     identity: Hashable
-    """Equal for the conversations of one agent. Nothing counts as handed over between those."""
+    """A key that the conversations of one agent share. Text that passes between those is no hand-over."""
     run: "TeamRun"
     started: int
     """The tick of its first call."""
     as_sent: bool
     """False if its requests were rebuilt from a saved history, and so may hold more than it was sent."""
     task: str = ""
-    """The start of its first user turn. Only a log without replies needs it."""
+    """The start of its first user turn. It is kept only in a log without replies, to find who delegated it."""
     parent_id: str | None = None
     heard: "dict[Agent, int]" = {}
-    """A vector clock: each agent's latest tick that hand-overs have passed on to this one. Turns share it."""
+    """A vector clock: for each other agent, its latest tick that hand-overs have passed on. It is never mutated."""
     latest: "Turn | None" = None
     received: "Sequence[Handover]" = ()
     """The hand-overs that were new in its latest call."""
@@ -55,7 +55,7 @@ class Agent(Struct, eq=False):
         return self.name == other.name if self.name else self.identity == other.identity
 
     def __reduce__(self) -> tuple[object, ...]:
-        """Pickle as a blank, which its run fills in. Links between agents form cycles and very long chains."""
+        """Pickle as an empty agent, which its run fills in. Following their links could overflow the stack."""
         return Agent, (None, "", "", None, None, 0, False)
 
 
@@ -81,7 +81,7 @@ class Handover(Struct, eq=False):
     block: Block | None
     """The receiver's block in which it arrived, if the log has that."""
     recorded: bool
-    """Ids show it. Otherwise it is inferred from content."""
+    """True if ids show it, and False if it is inferred from content."""
     evidence: str
 
 
@@ -94,7 +94,7 @@ class Reading(Struct, eq=False):
     tick: int
     time: datetime | None
     asked_at: int
-    """The run's `asked_at` when this was first read."""
+    """The tick of a person's latest follow-up before this was first read."""
     readers: dict[Agent, int]
     """The tick at which each agent first held it."""
 
@@ -129,8 +129,9 @@ class TeamRun(Struct, eq=False):
     unsettled: dict[Reading, tuple[str, list[Agent]]] = {}
     """For each outdated reading that was reported, the finding's identity and the agents not yet told."""
     is_team: bool = False
-    is_whole: bool = False
-    """Several agents have its id, so an agent with another id is no part of it."""
+    """True if it has more than one agent."""
+    is_closed: bool = False
+    """True once several agents share its id. An agent with another id is then never added to it."""
     asked_at: int = 0
     """The tick of a person's latest follow-up in any of its conversations."""
     size: int = 0

@@ -13,8 +13,8 @@ from ctxaudit.lineage.run_store import RunStore
 from ctxaudit.lineage.runs import Agent, Handover, Reading, TeamRun, Turn
 
 _SEARCHED_TURNS = 64
-"""Hand-overs are looked for in so many turns of a run, and across runs in so many turns of the log."""
-_MOST_HEARD = 500
+"""Hand-overs are looked for in this many recent turns of the run, and as many of the whole log."""
+_LARGEST_CLOCK = 500
 _OVERHEAD_BYTES = 600
 _TASK_CHARS = 1000
 _LONGEST_PAUSE = timedelta(minutes=2)
@@ -32,11 +32,13 @@ class Team:
         self._tick = 0
         self._recent: deque[Turn] = deque(maxlen=_SEARCHED_TURNS)
         self._first_names: set[str] = set()
+        """Up to two agents' names. With fewer, the log is not yet known to have several agents."""
         self._last: Envelope | None = None
 
     def follow(self, call: Call, step: Step, transcript: str | None = None) -> Agent | None:
-        """Return the call's agent, or None if the call has no agent, trace or parent id. It is valid for this call.
+        """Return the call's agent, or None if the call has no agent, trace or parent id.
 
+        Do not keep the agent beyond this call: its run may move to disk, and come back as a copy.
         `transcript` is the file of a sub-agent, whose conversations are named apart from the log's.
         """
         envelope = call.envelope
@@ -66,7 +68,7 @@ class Team:
         identity = _identity(call, transcript) if envelope.agent or envelope.trace_id else own
         if run.agents and identity != next(iter(run.agents.values())).identity:
             self.runs.join(run, run)
-            run.is_whole = len(run.keys) == 1
+            run.is_closed = len(run.keys) == 1
         agent = run.agents[own] = Agent(
             envelope.agent, step.conversation, envelope.origin.file, identity, run, self._tick, envelope.as_sent
         )
@@ -78,7 +80,7 @@ class Team:
         return agent
 
     def _continues_last_run(self, now: Envelope) -> bool:
-        """With no ids to go by, agents that start one after another are a run, until a name comes up again."""
+        """Whether a new agent without ids joins the last run. It does, unless its name repeats or time has passed."""
         last = self._last
         if last is None or any(not it.agent or it.trace_id or it.conversation_id for it in (last, now)):
             return False
@@ -104,27 +106,27 @@ class Team:
         if not received and (agent.latest is None or any(message.by_person for message in step.added)):
             received += map(_mark_delegated, handovers.addressed(agent, turns, step.added))
         for handover in received:
-            self._hear(handover)
+            self._pass_on(handover)
         agent.received = received
 
     def _possible_senders(self, agent: Agent) -> list[Turn]:
         """Return the recent turns that may have reached an agent: its own run's first, and the latest first."""
         run = agent.run
         turns = [turn for turn in reversed(run.turns) if turn.agent.identity != agent.identity]
-        if not run.is_whole and (agent.name or self._thorough):
+        if not run.is_closed and (agent.name or self._thorough):
             for turn in reversed(self._recent):
                 other = turn.agent.run
-                apart = other is run or other.is_whole or (run.user and other.user and run.user != other.user)
+                apart = other is run or other.is_closed or (run.user and other.user and run.user != other.user)
                 if not apart and turn.agent.identity != agent.identity and (turn.agent.name or not agent.name):
                     turns.append(turn)
         return turns
 
-    def _hear(self, handover: Handover) -> None:
+    def _pass_on(self, handover: Handover) -> None:
         """Pass all that the sender had heard on to the receiver, and make their runs one."""
         agent, turn = handover.to, handover.turn
         heard = agent.heard | turn.heard | {turn.agent: turn.tick}
         heard.update([(other, tick) for other, tick in agent.heard.items() if tick > heard[other]])
-        agent.heard = heard if len(heard) <= _MOST_HEARD else dict(list(heard.items())[-_MOST_HEARD // 2 :])
+        agent.heard = heard if len(heard) <= _LARGEST_CLOCK else dict(list(heard.items())[-_LARGEST_CLOCK // 2 :])
         self.runs.join(turn.agent.run, agent.run)
         agent.run.size += _size(handover.block) if handover.block else 0
 
@@ -150,7 +152,7 @@ class Team:
         turn = agent.latest = Turn(agent, call.number, self._tick, agent.heard, reply.blocks if reply else ())
         tool_call_ids = [block.call_id for block in turn.said if type(block) is ToolCall]
         for turn_id in filter(None, [call.envelope.id, reply.id if reply else None, *tool_call_ids]):
-            self.runs.name_turn(turn_id, turn)
+            self.runs.index_turn(turn_id, turn)
         self._recent.append(turn)
         run.turns.append(turn)
         run.size += _OVERHEAD_BYTES + sum(map(_size, turn.said))

@@ -23,7 +23,7 @@ _STOP_WORD_LIST = """
 """
 _STOP_WORDS = frozenset(_STOP_WORD_LIST.split())
 _HAN_STOP_WORD = re.compile("[的了是有为在还和与吗呢个件已将被把]")
-# `One` is more often a pronoun than a count.
+# "One" is left out, as it is more often a pronoun than a count.
 _COUNT = "two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
 _DIGITS = {word: str(number) for number, word in enumerate(_COUNT.split("|"), 2)}
 _COUNTED = re.compile(rf"(?ai)(?<!-)\b(?:{_COUNT})\b(?![- ](?:hundred|thousand|million))")
@@ -58,7 +58,7 @@ def normalised(text: str) -> str:
 
 
 def spellings(term: str) -> list[str]:
-    """Return substrings of which a text with this term has at least one, if it is lower-cased and has no commas."""
+    """Return the ways in which a term can be written, in a text that is lower-cased and has no commas."""
     if day := re.fullmatch(r"d\d\d-0?(\d+)", term):
         return [day[1]]
     return [term, *(word for word, digits in _DIGITS.items() if digits == term)]

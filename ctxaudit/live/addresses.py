@@ -30,7 +30,7 @@ def is_local(host: str | None) -> bool:
 
 
 def follows_environment(url: httpx.URL) -> bool:
-    """Return whether the variables for proxies and certificates apply. A proxy cannot reach our loopback."""
+    """Return whether the variables for proxies and certificates apply. A proxy cannot reach localhost."""
     return url.scheme == "https" or not is_local(url.host)
 
 

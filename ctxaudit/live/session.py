@@ -127,10 +127,10 @@ class Session:
 
         async def ask_group(group: Group) -> list[Answer]:
             async with open_groups:
-                first = [await ask_in_turn(ask) for ask in group[:1]]
-                return first + await _gathered(map(ask_in_turn, group[1:]))
+                first = [await ask_when_free(ask) for ask in group[:1]]
+                return first + await _gathered(map(ask_when_free, group[1:]))
 
-        async def ask_in_turn(ask: Ask) -> Answer:
+        async def ask_when_free(ask: Ask) -> Answer:
             async with open_calls:
                 return await self._answer(http, ask)
 

@@ -28,16 +28,16 @@ _CHARS_PER_TOKEN = 4
 _ENCODED_DATA = re.compile(r"[!-~]{40,}")
 
 
-class Witness(NamedTuple):
+class ShortenedCopy(NamedTuple):
     """A copy of a request without some early text, whose count shows whether the original was truncated."""
 
-    shorter: Ask
+    ask: Ask
     removed: int
     """The tokens that were taken out."""
-    text: int
+    text_tokens: int
     """The tokens of the original's plain text, which is the only part that every server counts."""
 
-    def least(self, whole: Answer, shorter: Answer, unrelated: int = 0) -> float:
+    def lowest_intact_count(self, whole: Answer, shorter: Answer, unrelated: int = 0) -> float:
         """Return the lowest count that a request of this size can have if it was not truncated.
 
         `unrelated` is the count of a far shorter request. A server that gives the same for both is not counting.
@@ -45,14 +45,14 @@ class Witness(NamedTuple):
         if not whole.usage.input or not shorter.usage.input or whole.usage.input == unrelated:
             return 0
         ratio = (whole.usage.input - shorter.usage.input) / self.removed
-        return math.inf if ratio < _MIN_FALL else _MIN_SHARE * min(1, ratio) * self.text
+        return math.inf if ratio < _MIN_FALL else _MIN_SHARE * min(1, ratio) * self.text_tokens
 
 
-def was_truncated(answer: Answer, least: float) -> bool:
-    return 0 < (answer.usage.input or 0) < least
+def was_truncated(answer: Answer, lowest_intact_count: float) -> bool:
+    return 0 < (answer.usage.input or 0) < lowest_intact_count
 
 
-def witness_for(builder: RequestBuilder, ask: Ask) -> Witness | None:
+def shortened_copy(builder: RequestBuilder, ask: Ask) -> ShortenedCopy | None:
     """Return the shortened copy of a request, or None if it has too little text to remove.
 
     The system prompt is left alone, because servers that drop old messages keep it.
@@ -75,4 +75,4 @@ def witness_for(builder: RequestBuilder, ask: Ask) -> Witness | None:
         return None
     shorter = Ask(builder.edit(call, edits).body, ask.tokens - removed, room=_LEAST_ROOM, needs_text=False)
     text = sum(least_tokens(block.text) for block in call.blocks() if isinstance(block, Text | ToolResult))
-    return Witness(shorter, removed, text)
+    return ShortenedCopy(shorter, removed, text)

@@ -19,7 +19,7 @@ REFERENCE = re.compile(r"(?P<key>.+)@(?P<kind>v|draft)(?P<number>[0-9]{1,18})")
 
 
 class SourceRef(Struct, frozen=True):
-    """Who stands behind a value, and on what evidence."""
+    """The agent that vouches for a value, and its evidence."""
 
     agent: str
     input_version: str

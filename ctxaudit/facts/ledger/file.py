@@ -44,7 +44,7 @@ def transaction(path: Path, *, create: bool = False) -> Iterator[sqlite3.Connect
 
 @contextmanager
 def copy_in_memory(path: Path) -> Iterator[sqlite3.Connection]:
-    """Open a copy of a file, which may be read-only. Its only write is SQLite's rollback of a killed writer."""
+    """Open a copy of a file, which may be read-only. SQLite writes to it only to roll back a killed writer."""
     with _connected(path, "rw") as db, closing(sqlite3.connect(":memory:")) as copy:
         _check_format(db, path)
         db.backup(copy)

@@ -1,4 +1,4 @@
-"""Choosing what an agent is given."""
+"""Choosing the entries that fit the token budget of a query."""
 
 from collections.abc import Iterable
 from typing import get_args

@@ -32,14 +32,14 @@ def set_policy(db: sqlite3.Connection, confirmations: int | None, pending_after:
 
 
 class Store:
-    """The ledger's tables within one transaction. It first expires what is due, so no process has to keep watch."""
+    """The ledger's tables within one transaction. It first expires overdue entries, so no daemon is needed."""
 
     def __init__(self, db: sqlite3.Connection, now: datetime) -> None:
         self._db = db
         confirmations, seconds = db.execute("SELECT confirmations, pending_after FROM policy").fetchone()
         self.confirmations: int = confirmations
         self._pending_after = timedelta(seconds=seconds)
-        # Processes' clocks differ, and the history must not run backwards.
+        # Processes' clocks may differ, so the time is never earlier than that of the last event.
         (latest,) = db.execute("SELECT time FROM events ORDER BY id DESC LIMIT 1").fetchone() or ("",)
         moment = max(_stamp(now), latest)
         while due := self._select(f"{_IS_CURRENT} AND expires <= ?", moment, order="expires, id LIMIT 1"):

@@ -10,7 +10,7 @@ from ctxaudit.formats.dialects.usage import read_usage
 from ctxaudit.formats.streams import whole_response
 
 # A reply is in the first of these dialects whose path holds a value.
-_TELLING_PATHS = (
+_DIALECT_BY_PATH = (
     (("choices",), "openai-chat"),
     (("candidates",), "gemini"),
     (("usage", "total_input_tokens"), "gemini-interactions"),
@@ -44,7 +44,7 @@ def _reply_in_list(members: list[Any]) -> Object | None:
 def _read_object(value: Object) -> Reply | None:
     if "generations" in value:
         return _read_generations(value)
-    name = next((name for path, name in _TELLING_PATHS if dig(value, *path) is not None), None) or framework_of(value)
+    name = next((name for path, name in _DIALECT_BY_PATH if dig(value, *path) is not None), None) or framework_of(value)
     if name:
         return dialect(name).reply(value)
     if dig(value, "content", "parts"):

@@ -25,7 +25,7 @@ class Shape(NamedTuple):
     types: Mapping[str, "Shape"] = {}
     """The shape for each known value of `type`, if that tells several kinds of object apart."""
     is_content: bool = False
-    """The reader puts the text of an object of unknown `type` in a block, so here it needs only to be named."""
+    """True if the reader counts an object of unknown `type` itself, so that only its type is reported here."""
 
     def plus(self, names: str = "", /, *, shown: str = "", **inner: "Shape | None") -> "Shape":
         """Return this shape with more fields. Names are separated by white space."""

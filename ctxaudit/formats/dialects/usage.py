@@ -30,10 +30,10 @@ _THOUGHTS = ("thoughtsTokenCount", "thoughts_token_count")
 _DETAILS = ("prompt_tokens_details", "input_tokens_details", "input_token_details")
 
 # Anthropic and Bedrock leave these out of their input. A gateway that copies them beside `prompt_tokens` may not.
-_READ_APART = ("cache_read_input_tokens", "cacheReadInputTokens")
-_WRITTEN_APART = ("cache_creation_input_tokens", "cacheWriteInputTokens")
+_READ_OUTSIDE_INPUT = ("cache_read_input_tokens", "cacheReadInputTokens")
+_WRITTEN_OUTSIDE_INPUT = ("cache_creation_input_tokens", "cacheWriteInputTokens")
 _READ = (
-    *_READ_APART,
+    *_READ_OUTSIDE_INPUT,
     "cached_tokens",  # OpenAI, Cohere
     "cache_read",  # LangChain
     "cache_read_tokens",  # pydantic-ai
@@ -43,7 +43,7 @@ _READ = (
     "cached_content_token_count",
     "prompt_cache_hit_tokens",  # DeepSeek
 )
-_WRITTEN = (*_WRITTEN_APART, "cache_write_tokens", "cache_write_input_tokens", "cache_creation")
+_WRITTEN = (*_WRITTEN_OUTSIDE_INPUT, "cache_write_tokens", "cache_write_input_tokens", "cache_creation")
 _WRITES_BY_LIFETIME = ("cache_creation", "cache_write_tokens_details", "cache_creation_token_details")
 _LONG_WRITTEN = ("ephemeral_1h_input_tokens", "ttl_12h_tokens")
 _SIDE_PASSES = ("compaction", "advisor_message")
@@ -85,7 +85,7 @@ def _counts(usage: Object, detailed: Object) -> tuple[int | None, int | None, in
     if prompt is None:
         return None, output, read, written
     if "prompt_tokens" not in usage:
-        prompt += sum(as_count(first(usage, *keys)) or 0 for keys in (_READ_APART, _WRITTEN_APART))
+        prompt += sum(as_count(first(usage, *keys)) or 0 for keys in (_READ_OUTSIDE_INPUT, _WRITTEN_OUTSIDE_INPUT))
     elif output is not None and (rest := (as_count(usage.get("total_tokens")) or 0) - prompt - output) > 0:
         # Some tokens appear only in the total: the cache on some gateways, and reasoning on xAI and on Gemini's OpenAI-
         # style route.

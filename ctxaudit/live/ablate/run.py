@@ -12,7 +12,7 @@ from ctxaudit.live.run_options import RunOptions
 from ctxaudit.live.session import LiveJob, Session
 from ctxaudit.live.spending import Estimate
 from ctxaudit.live.stats import is_lower, tally
-from ctxaudit.live.truncation import was_truncated, witness_for
+from ctxaudit.live.truncation import shortened_copy, was_truncated
 from ctxaudit.settings import Settings
 
 DEFAULT_RUNS = 3
@@ -58,10 +58,10 @@ class Ablator(LiveJob[Ablation]):
         if reference.baseline.rate > _STEADY:
             for section, parts in self._sections.items():
                 tokens = sum(part.tokens for part in parts)
-                sections.append(SectionResult(section, tokens, self._without(parts, reference)))
+                sections.append(SectionResult(section, tokens, self._test_without(parts, reference)))
             for result in sorted(sections, key=lambda result: (result.removal.need != "not-needed", -result.tokens)):
                 self._search(self._sections[result.section], found, reference)
-            if self._is_cut():
+            if self._is_truncated():
                 self.session.notes.append(
                     "The server seems to cut this request, so a part may be unneeded only as the model never sees it."
                 )
@@ -94,24 +94,24 @@ class Ablator(LiveJob[Ablation]):
             raise CtxauditError(f"the whole request gets no usable answer ({answers[-1].status}) {answers[-1].text}")
         return usable
 
-    def _is_cut(self) -> bool:
+    def _is_truncated(self) -> bool:
         session, whole = self.session, self._asks([], 1)[0]
-        if not (witness := witness_for(session.builder, whole)):
+        if not (copy := shortened_copy(session.builder, whole)):
             return False
-        first, shorter = session.ask_one(whole), session.ask_one(witness.shorter)
+        first, shorter = session.ask_one(whole), session.ask_one(copy.ask)
         fewest = min(answer.usage.input or 0 for answer in session.journal.answers.values())
-        return was_truncated(first, witness.least(first, shorter, fewest))
+        return was_truncated(first, copy.lowest_intact_count(first, shorter, fewest))
 
     def _search(self, group: Sequence[PromptPart], found: _Results, reference: ReferenceAnswers) -> None:
         """Bisect a group. Unneeded parts stay out, so the smallest request is tried and one of two copies stays."""
-        result = self._without([*_unneeded(found), *group], reference)
+        result = self._test_without([*_unneeded(found), *group], reference)
         if result.need == "not-needed" or len(group) == 1:
             found |= dict.fromkeys(group, result)
         else:
             self._search(group[: len(group) // 2], found, reference)
             self._search(group[len(group) // 2 :], found, reference)
 
-    def _without(self, parts: Sequence[PromptPart], reference: ReferenceAnswers) -> RemovalResult:
+    def _test_without(self, parts: Sequence[PromptPart], reference: ReferenceAnswers) -> RemovalResult:
         """Test the request without some parts. An unclear result gets twice the runs."""
         for runs in (self._runs, 2 * self._runs):
             answers = self.session.ask([self._asks(parts, runs)])[0]

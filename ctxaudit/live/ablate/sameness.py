@@ -8,8 +8,8 @@ from typing import Literal
 
 from ctxaudit.context.phrases import mentions
 from ctxaudit.live.answer import Answer
-from ctxaudit.live.matching import SMALL_WORDS
 from ctxaudit.live.stats import Proportion, tally
+from ctxaudit.live.stop_words import STOP_WORDS
 
 Test = Literal["expect", "tool-call", "wording"]
 
@@ -54,7 +54,7 @@ class ReferenceAnswers:
 
 
 def _terms(text: str) -> set[str]:
-    return set(_TERM.findall(text.casefold())).difference(SMALL_WORDS, _SHORT_WORDS)
+    return set(_TERM.findall(text.casefold())).difference(STOP_WORDS, _SHORT_WORDS)
 
 
 def _names(calls: Sequence[str]) -> list[str]:

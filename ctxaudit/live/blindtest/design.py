@@ -11,8 +11,8 @@ from ctxaudit.live.blindtest.tasks import Item, OwnFact, Task
 CONTEXTS = 5
 # With fewer trials at a depth, even a perfect score leaves a dip of 30 points possible.
 _FEWEST_TRIALS = 10
-MOST_AT_A_POSITION = 8
-QUESTIONS_ON_A_RULE = 4
+MOST_PER_POSITION = 8
+QUESTIONS_PER_RULE = 4
 
 
 class Design(Struct, frozen=True):
@@ -45,7 +45,7 @@ class Design(Struct, frozen=True):
     @property
     def most_in_a_context(self) -> int:
         """The most trials that one context can hold at one depth."""
-        return len(self.own) or (QUESTIONS_ON_A_RULE if self.task == "instruction" else MOST_AT_A_POSITION)
+        return len(self.own) or (QUESTIONS_PER_RULE if self.task == "instruction" else MOST_PER_POSITION)
 
 
 class Trial(NamedTuple):

@@ -6,7 +6,7 @@ from random import Random
 from typing import NamedTuple
 
 from ctxaudit.context.wording import words
-from ctxaudit.live.matching import SMALL_WORDS
+from ctxaudit.live.stop_words import STOP_WORDS
 
 QUALITIES = words(
     "amber birch brass canvas cedar clay cobalt copper coral cotton crimson denim ebony felt flint glass granite green "
@@ -60,7 +60,7 @@ class FactPicker:
     def __init__(self, random: Random, text: str = "") -> None:
         self.random = random
         counted = Counter[str](re.findall(r"\b[a-z]{4,10}\b", text[:_MOST_CHARS]))
-        own = [word for word, _ in counted.most_common(_MOST_WORDS) if word not in SMALL_WORDS + _ATTRIBUTES]
+        own = [word for word, _ in counted.most_common(_MOST_WORDS) if word not in STOP_WORDS + _ATTRIBUTES]
         self._qualities, self._things = (own[::2], own[1::2]) if len(own) >= _FEWEST_WORDS else (QUALITIES, THINGS)
         self._values = {int(found.replace(",", "")) for found in VALUE.findall(text)}
         self._subjects: set[tuple[str, str]] = set()

@@ -22,7 +22,7 @@ _TOOL = ToolDefinition(
     description="Read the shop's records on a topic.",
     parameters={"type": "object", "properties": {"topic": {"type": "string"}}, "required": ["topic"]},
 )
-_FEWEST_NOTES, _MOST_NOTES, _TOKENS_A_FURTHER_NOTE = 3, 30, 1000
+_FEWEST_NOTES, _MOST_NOTES, _TOKENS_PER_EXTRA_NOTE = 3, 30, 1000
 _TOPICS = ("returns", "deliveries", "back orders", "repairs", "the showroom", "supplier invoices", "the spring sale")
 _REMARKS = (
     "A customer asked whether the {thing} comes in a larger size.",
@@ -39,7 +39,7 @@ _REMARKS = (
 def haystack(builder: RequestBuilder, facts: FactPicker, tokens: int) -> Call:
     """Return a request of about `tokens`, with at least a system prompt and one exchange."""
     random = facts.random
-    size = min(_FEWEST_NOTES + tokens // _TOKENS_A_FURTHER_NOTE, _MOST_NOTES)
+    size = min(_FEWEST_NOTES + tokens // _TOKENS_PER_EXTRA_NOTE, _MOST_NOTES)
 
     def notes(many: int) -> list[str]:
         return [

@@ -15,8 +15,8 @@ from ctxaudit.formats.edit import edited
 from ctxaudit.live.answer import SHORT_ANSWER, Ask
 from ctxaudit.live.blindtest.design import (
     CONTEXTS,
-    MOST_AT_A_POSITION,
-    QUESTIONS_ON_A_RULE,
+    MOST_PER_POSITION,
+    QUESTIONS_PER_RULE,
     Design,
     Scene,
     Stage,
@@ -30,6 +30,7 @@ from ctxaudit.live.request_builder import RequestBuilder, starts_turn
 
 _LINE_TOKENS = 11
 _MOST_PLANTED = 0.6
+"""The largest share of a context that planted lines may take."""
 _NOTABLY_LONGER = 1.25
 _ALONE_TRIALS, _ALONE_IN_A_CONDITION = 12, 6
 _OWN_SPREAD = 0.1
@@ -55,16 +56,16 @@ class Planner:
         """Plan the trials for a made-up context of `length` tokens, or for the user's request if there is one."""
         design = self._design
         tokens = self._builder.count(self._request).total if self._request else length or 0
-        each = self._at_a_position(tokens)
+        each = self._trials_per_position(tokens)
         contexts = max(min(CONTEXTS, design.trials), math.ceil(design.trials / each))
         make = self._with_rule if design.task == "instruction" else self._with_made_up_facts
         if design.own:
             make = self._with_own_facts
         scenes: list[Scene] = []
         for context in range(contexts):
-            turns = range(context * design.trials // contexts, (context + 1) * design.trials // contexts)
+            numbers = range(context * design.trials // contexts, (context + 1) * design.trials // contexts)
             facts = FactPicker(Random(f"{design.seed} {length} {context}"), self._text)
-            scenes += make(facts, tokens, context, turns)
+            scenes += make(facts, tokens, context, numbers)
         longest, distinct = max(scene.trials[0].ask.tokens for scene in scenes), _distinct(scenes)
         if self._request and longest > _NOTABLY_LONGER * tokens:
             self._builder.notes.append(f"Planting made the request longer: {longest:,} tokens, from {tokens:,}.")
@@ -93,33 +94,32 @@ class Planner:
         call = self._builder.build([*turns, (Role.USER, [Text(item.question)])])
         return Trial(item, Ask(call.body, self._builder.count(call).total, room=self._room), "alone")
 
-    def _at_a_position(self, tokens: int) -> int:
-        """Return how many trials one context gives each position."""
+    def _trials_per_position(self, tokens: int) -> int:
         design = self._design
         if design.own or design.task == "instruction":
             return design.most_in_a_context
         room = _MOST_PLANTED * tokens / (len(design.depths) * MAKERS[design.task].lines * _LINE_TOKENS)
-        return max(1, min(MOST_AT_A_POSITION, int(room)))
+        return max(1, min(MOST_PER_POSITION, int(room)))
 
-    def _base(self, facts: FactPicker, tokens: int, *, orders_only: bool = False) -> tuple[Call, PlantingSites]:
+    def _base(self, facts: FactPicker, tokens: int, *, for_rule: bool = False) -> tuple[Call, PlantingSites]:
         call = self._request or _for_questions(self._builder, haystack(self._builder, facts, tokens))
-        return call, PlantingSites(call, self._builder.count(call), orders_only=orders_only)
+        return call, PlantingSites(call, self._builder.count(call), for_rule=for_rule)
 
-    def _with_made_up_facts(self, facts: FactPicker, tokens: int, context: int, turns: range) -> Iterator[Scene]:
+    def _with_made_up_facts(self, facts: FactPicker, tokens: int, context: int, numbers: range) -> Iterator[Scene]:
         """Yield one context that holds facts at every position. A fact that was never planted is the control."""
         maker = MAKERS[self._design.task]
-        wanted = [(maker.make(facts, turn), depth) for turn in turns for depth in self._design.depths]
+        wanted = [(maker.make(facts, number), depth) for number in numbers for depth in self._design.depths]
         absent = maker.make(facts, context)
         base, sites = self._base(facts, tokens - (len(wanted) * maker.lines + 2) * _LINE_TOKENS)
         placed = [_Placed(item, depth, sites.near(depth, facts.random)) for item, depth in wanted]
         yield self._scene(base, sites, facts.random, context, placed, absent=[absent])
 
-    def _with_own_facts(self, facts: FactPicker, tokens: int, context: int, turns: range) -> Iterator[Scene]:
+    def _with_own_facts(self, facts: FactPicker, tokens: int, context: int, numbers: range) -> Iterator[Scene]:
         """Yield contexts with the user's facts. A fact stands once in a context, so they rotate through the depths."""
         design = self._design
-        items = [design.own[turn % len(design.own)].item for turn in turns]
+        items = [design.own[number % len(design.own)].item for number in numbers]
         base, sites = self._base(facts, tokens)
-        # In a user's request only the exact place tells one context from the next, so it varies more.
+        # Contexts made from the user's request differ only in where the fact stands, so that place varies more.
         spread = min(_OWN_SPREAD, *((deeper - depth) / 2 for depth, deeper in pairwise(design.depths)))
         for shift in facts.random.sample(range(len(design.depths)), len(design.depths)):
             depths = [design.depths[(index + shift) % len(design.depths)] for index in range(len(items))]
@@ -127,10 +127,10 @@ class Planner:
             yield self._scene(base, sites, facts.random, context, placed)
         yield self._scene(base, sites, facts.random, context, [], absent=items)
 
-    def _with_rule(self, facts: FactPicker, tokens: int, context: int, turns: range) -> Iterator[Scene]:
+    def _with_rule(self, facts: FactPicker, tokens: int, context: int, numbers: range) -> Iterator[Scene]:
         """Yield one context for each position of a rule, since a rule applies to its whole context."""
-        random, items = facts.random, rule_items(facts, len(turns), self._text.lower())
-        base, sites = self._base(facts, tokens, orders_only=True)
+        random, items = facts.random, rule_items(facts, len(numbers), self._text.lower())
+        base, sites = self._base(facts, tokens, for_rule=True)
         places = [*self._design.depths, None]
         for depth in random.sample(places, len(places)):
             spot = sites.near(1 if depth is None else depth, random)
@@ -180,7 +180,7 @@ class Planner:
 
 def _repeats(trials: list[Trial], context: int, placed: int) -> list[Trial]:
     """Return the trials to send a second time. They come to about ten in a run, whatever the task."""
-    each, contexts = (2, CONTEXTS) if placed > QUESTIONS_ON_A_RULE else (1, 2)
+    each, contexts = (2, CONTEXTS) if placed > QUESTIONS_PER_RULE else (1, 2)
     chosen = [trial for trial in trials if trial.kind == "planted"][:each] if context < contexts else []
     return [trial._replace(kind="repeat", ask=trial.ask._replace(repeat=1)) for trial in chosen]
 

@@ -20,7 +20,7 @@ Form = Literal["sentence", "line", "last", "member", "element", "in-string"]
 _BREAK = re.compile(r"(?<=[^\d\s][.!?]) (?=[^\sa-z])|(?<=\d\d\d\d\.) (?=[A-Z])|(?<=[。！？])(?=\S)|\n(?=[^\n])")
 _BULLET = re.compile(r"[ \t]{0,16}(?:[-*•] )?")
 _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"(\s*:)?')
-_HOLDER = re.compile(r'"[^"\\]{0,200}"\s*:\s*[\[{]')
+_NESTING_MEMBER = re.compile(r'"[^"\\]{0,200}"\s*:\s*[\[{]')
 _BREAK_IN_STRING = re.compile(r"(?<=[a-z][.!?]) (?=[A-Z])|(?<!\\)\\n")
 _LONGEST_GAP = 600
 _DEEPEST_INDENT = 40
@@ -34,6 +34,7 @@ class Spot(NamedTuple):
     """The tokens from the start of the request."""
     block: Block
     char: int
+    """The index in the block's text."""
     form: Form
     section: Section
 
@@ -41,8 +42,8 @@ class Spot(NamedTuple):
 class PlantingSites:
     """The places in one request where a line can go."""
 
-    def __init__(self, call: Call, count: Count, *, orders_only: bool = False) -> None:
-        """With `orders_only`, keep only places where a rule should be obeyed: the system prompt and users' words."""
+    def __init__(self, call: Call, count: Count, *, for_rule: bool = False) -> None:
+        """With `for_rule`, keep only places where a rule should be obeyed: the system prompt and users' words."""
         self._spots: list[Spot] = []
         for block, message, offset, tokens in count.layout(call):
             # A made-up fact in one of the model's own replies would be a test of something else.
@@ -53,7 +54,7 @@ class PlantingSites:
             for index, form in _places(text):
                 retrieved = any(start <= index < end for start, end in block.passages)
                 section = Section.RETRIEVED if retrieved else block.section
-                if not orders_only or section in (Section.SYSTEM, Section.HISTORY):
+                if not for_rule or section in (Section.SYSTEM, Section.HISTORY):
                     self._spots.append(Spot(offset + tokens * index / len(text), block, index, form, section))
         if not self._spots:
             raise CtxauditError("the request has no text to plant anything in")
@@ -99,8 +100,8 @@ def planted(lines: Sequence[tuple[Spot, FactWording]]) -> list[Replace]:
 def _places(text: str) -> Iterator[tuple[int, Form]]:
     if isinstance(decoded(text), dict | list) and not text.lstrip().startswith('"'):
         places = list(_json_places(text))
-        # A plain member would stand out beside a list or an object, such as the one that holds all the others.
-        yield from [(index, form) for index, form in places if not _HOLDER.match(text, index)] or places
+        # Members that hold a list or an object are avoided, as a plain member would stand out beside them.
+        yield from [(index, form) for index, form in places if not _NESTING_MEMBER.match(text, index)] or places
         return
     last = 0
     for end in [*(found.end() for found in _BREAK.finditer(text)), len(text)]:

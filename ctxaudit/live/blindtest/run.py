@@ -11,11 +11,12 @@ from ctxaudit.live.blindtest.scoring import AnsweredTrial, scored
 from ctxaudit.live.run_options import RunOptions
 from ctxaudit.live.session import Group, LiveJob, Session
 from ctxaudit.live.spending import Estimate
-from ctxaudit.live.truncation import Witness, was_truncated, witness_for
+from ctxaudit.live.truncation import ShortenedCopy, shortened_copy, was_truncated
 from ctxaudit.settings import Settings
 
 LOCAL_LENGTH, HOSTED_LENGTH = 1000, 8000
 _SURELY_OVER = 1.15
+"""A context this many times the window is too long, whatever the error in its count."""
 
 
 class Experiment(LiveJob[Blindtest]):
@@ -34,12 +35,12 @@ class Experiment(LiveJob[Blindtest]):
         # A shipped window may be wrong for this server. The user's own is taken as true, whatever the counts say.
         self._window = settings.window or (own.window if own else None)
         self._alone = planner.alone(self._stages[0])
-        self._witnesses = [witness_for(session.builder, _longest_first(one)[0].trials[0].ask) for one in self._stages]
+        self._copies = [shortened_copy(session.builder, _longest_first(one)[0].trials[0].ask) for one in self._stages]
 
     @property
     def estimate(self) -> Estimate:
         groups: list[Group] = [[trial.ask] for trial in self._alone]
-        groups += [[witness.shorter] for witness in self._witnesses if witness]
+        groups += [[copy.ask] for copy in self._copies if copy]
         groups += [_asks(scene) for stage in self._stages for scene in stage.scenes]
         return self.session.estimate(groups)
 
@@ -51,18 +52,18 @@ class Experiment(LiveJob[Blindtest]):
             AnsweredTrial(trial, 0, _status(answer), answer) for trial, answer in zip(self._alone, answers, strict=True)
         ]
         short_count = max(answer.usage.input or 0 for answer in answers)
-        for stage, witness in zip(self._stages, self._witnesses, strict=True):
-            answered += self._run_stage(stage, witness, short_count)
+        for stage, copy in zip(self._stages, self._copies, strict=True):
+            answered += self._run_stage(stage, copy, short_count)
         return scored(self._design, self._source, answered, session.run)
 
-    def _run_stage(self, stage: Stage, witness: Witness | None, short_count: int) -> Iterator[AnsweredTrial]:
+    def _run_stage(self, stage: Stage, copy: ShortenedCopy | None, short_count: int) -> Iterator[AnsweredTrial]:
         """Run the trials of one length. If the first call shows that the context is cut, the rest are not sent."""
         session, scenes = self.session, _longest_first(stage)
-        shorter = session.ask_one(witness.shorter) if witness else None
+        shorter = session.ask_one(copy.ask) if copy else None
         first = session.ask_one(scenes[0].trials[0].ask)
-        least = witness.least(first, shorter, short_count) if witness and shorter else 0
+        lowest = copy.lowest_intact_count(first, shorter, short_count) if copy and shorter else 0
         is_over = self._window is not None and stage.length > _SURELY_OVER * self._window
-        if first.status == "too-long" or was_truncated(first, least) or is_over:
+        if first.status == "too-long" or was_truncated(first, lowest) or is_over:
             status = "too-long" if first.status == "too-long" else "truncated"
             trials = [trial for scene in scenes for trial in scene.trials]
             yield from (
@@ -71,7 +72,7 @@ class Experiment(LiveJob[Blindtest]):
             return
         for scene, answers in zip(scenes, session.ask([_asks(scene) for scene in scenes]), strict=True):
             for trial, answer in zip(scene.trials, answers, strict=True):
-                status = "truncated" if was_truncated(answer, least) else _status(answer)
+                status = "truncated" if was_truncated(answer, lowest) else _status(answer)
                 yield AnsweredTrial(trial, stage.length, status, answer)
 
 

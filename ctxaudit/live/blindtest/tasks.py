@@ -45,6 +45,7 @@ class Item(NamedTuple):
     earlier: FactWording | None = None
     """A line to plant anywhere before the main one."""
     elsewhere: FactWording | None = None
+    """A line to plant anywhere."""
     aside: FactWording | None = None
     """A line to plant in a tool result that has nothing to do with the question."""
     condition: str | None = None
@@ -61,22 +62,22 @@ class Item(NamedTuple):
         return {**self.decoys, self.expect: RIGHT}.get(values.pop(), "other")
 
 
-def _recall(facts: FactPicker, _turn: int) -> Item:
+def _recall(facts: FactPicker, _number: int) -> Item:
     fact = facts.draw()
     return Item(fact.line(), fact.question, str(fact.value))
 
 
-def _distractor(facts: FactPicker, _turn: int) -> Item:
+def _distractor(facts: FactPicker, _number: int) -> Item:
     fact = facts.draw()
     near, aside = facts.draw(like=fact), facts.draw(like=fact)
     decoys = {str(near.value): "look-alike", str(aside.value): "irrelevant tool result"}
     return Item(fact.line(), fact.question, str(fact.value), decoys, elsewhere=near.line(), aside=aside.line())
 
 
-def _stale(facts: FactPicker, turn: int) -> Item:
+def _stale(facts: FactPicker, number: int) -> Item:
     new = facts.draw()
     old = new._replace(value=facts.value())
-    condition, (on_old, on_new) = list(_STALE_REMARKS.items())[turn % len(_STALE_REMARKS)]
+    condition, (on_old, on_new) = list(_STALE_REMARKS.items())[number % len(_STALE_REMARKS)]
     question = f"What is the current {new.subject}? Reply with the number only."
     decoys = {str(old.value): "old value"}
     return Item(new.line(on_new), question, str(new.value), decoys, old.line(on_old), condition=condition)

@@ -13,11 +13,12 @@ _MOST_RIGHT_WITHOUT_FACT = 0.3
 _TOO_HARD_BELOW = 0.1
 _WIDEST_MARGIN = 0.3
 EFFECTIVE = 0.85
+"""The share of the control's accuracy that a length must keep to count as effective."""
 _NEVER_FOUND_BELOW = 0.3
 _START, _END = 0.25, 0.75
 """The depths at which the middle begins and ends."""
 _PLACES: dict[float, str] = {0: "at the start", 1: "at the end"}
-_NOTHING = "so the test says nothing about position."
+_INCONCLUSIVE = "so the test says nothing about position."
 
 _UNSCORED: dict[str, tuple[Kind, str]] = {
     "truncated": ("truncated", "The server cut the context before the model saw it"),
@@ -39,9 +40,9 @@ def judge(grid: Grid, depths: Sequence[float], alone: Score, absent: Score, unsc
     if not whole.trials:
         commonest = max(unscored, key=unscored.__getitem__, default="")
         kind, cause = _UNSCORED.get(commonest, ("unanswered", "No trial got an answer that could be scored"))
-        return Verdict(kind, f"{cause}, {_NOTHING}")
+        return Verdict(kind, f"{cause}, {_INCONCLUSIVE}")
     if failure := _control_failure(alone, absent):
-        return Verdict("control-failed", f"The control failed: {failure}, {_NOTHING}")
+        return Verdict("control-failed", f"The control failed: {failure}, {_INCONCLUSIVE}")
     measured = [index for index, column in enumerate(columns) if column.trials]
     if len(measured) < 2:
         return Verdict("too-few-trials", "Too few trials: fewer than two positions were measured.")

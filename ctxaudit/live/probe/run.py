@@ -21,10 +21,11 @@ _INTACT_SHARE = 0.95
 """A request counts as intact if the server reports at least this share of its tokens."""
 _PRECISION, _PRECISION_TOKENS = 1.02, 10
 _AROUND_DOCUMENTED = 0.992, 1.008
+# Sizes to try, as multiples of a suspected window.
 _WELL_UNDER, _JUST_UNDER, _JUST_OVER, _OVER, _WELL_OVER = 0.6, 0.9, 1.12, 1.5, 2.4
 _OFF_CENTRE = 0.35
 _ROUND_UNITS = (65_536, 100_000, 8192, 10_000, 1024, 1000, 256, 100, 64)
-# Of the names that a truncation removes, the first in this order is the one that it removes at the smallest size.
+# As a request grows, truncation removes the names in this order.
 _PLACES_BY_RISK: tuple[Place, ...] = ("head", "tail", "middle")
 _FORGETFUL = "The model missed some names, but not in the pattern of a cut. `ctxaudit blindtest` measures that."
 
@@ -62,8 +63,10 @@ class Prober(LiveJob[Probe]):
         self._calibrate()
         searches = (search(shape) for search in (self._window_from_server, self._window_from_names) for shape in SHAPES)
         if window := next(filter(None, searches), None):
-            found = [self._beyond(shape, window) for shape in SHAPES]
-        elif self._is_counted or any(self._recalls("one-message", self._short, place) for place in _PLACES_BY_RISK):
+            found = [self._overflow_trial(shape, window) for shape in SHAPES]
+        elif self._is_counted or any(
+            self._recalls("one-message", self._known_to_fit, place) for place in _PLACES_BY_RISK
+        ):
             found = [OverflowTrial(shape, "none-found", self._up_to) for shape in SHAPES]
         else:
             raise CtxauditError("the server refuses nothing and reports no counts, and the model repeats no name")
@@ -90,16 +93,16 @@ class Prober(LiveJob[Probe]):
             self._base, self._slope = empty.usage.input, (short.usage.input - empty.usage.input) / _CALIBRATION_TOKENS
         else:
             self._base, self._is_counted = asks[0].tokens, False
-        self._accepted = self._short
+        self._accepted = self._known_to_fit
 
     @property
-    def _short(self) -> int:
-        """The server's count for the longer calibration request, which is known to fit."""
+    def _known_to_fit(self) -> int:
+        """The server's count for the longer calibration request, which it accepted."""
         return round(self._base + self._slope * _CALIBRATION_TOKENS)
 
     def _window_from_server(self, shape: Shape) -> Bounds | None:
         """Return the window that the server's refusals or token counts show, if they show one."""
-        low = self._short
+        low = self._known_to_fit
         for tokens in self._sizes(shape):
             if not (sent := self._send(shape, tokens)).fits:
                 return self._narrow(shape, low, sent)
@@ -133,10 +136,10 @@ class Prober(LiveJob[Probe]):
         if (high := self._first_loss(shape)) is None:
             return None
         place = next(place for place in _PLACES_BY_RISK if self._loses(shape, high, place))
-        low, high = self._bisect(self._short, high, lambda tokens: self._recalls(shape, tokens, place))
+        low, high = self._bisect(self._known_to_fit, high, lambda tokens: self._recalls(shape, tokens, place))
         factors = (_JUST_UNDER, _JUST_OVER, _OVER, _WELL_UNDER, _WELL_OVER)
         is_sharp = all(self._recalls(shape, round(high * factor), place) == (factor < 1) for factor in factors)
-        # A slight cut takes only the very middle, where a model that overlooks the middle misses a wide part.
+        # A slight cut takes only the very middle. A model that overlooks the middle misses an off-centre name too.
         if is_sharp and (place != "middle" or self._recalls(shape, round(high * _JUST_OVER), place, _OFF_CENTRE)):
             return _rounded(round(low * _INTACT_SHARE), high, "words")
         if _FORGETFUL not in self.session.notes:
@@ -159,7 +162,7 @@ class Prober(LiveJob[Probe]):
             low, high = (tokens, high) if fits(tokens) else (low, tokens)
         return low, high
 
-    def _beyond(self, shape: Shape, window: Bounds) -> OverflowTrial:
+    def _overflow_trial(self, shape: Shape, window: Bounds) -> OverflowTrial:
         over, under = round(window.size * _WELL_OVER), round(window.size * _WELL_UNDER)
         sent = self._send(shape, over)
         if sent.behaviour == "refuses" or (sent.fits and self._is_counted and window.basis != "words"):
@@ -183,7 +186,7 @@ class Prober(LiveJob[Probe]):
 
     def _loses(self, shape: Shape, tokens: int, place: Place) -> bool:
         """Return whether the model finds a name in a short request, which is tried first, but not at this size."""
-        return self._recalls(shape, self._short, place) and not self._recalls(shape, tokens, place)
+        return self._recalls(shape, self._known_to_fit, place) and not self._recalls(shape, tokens, place)
 
     def _recalls(self, shape: Shape, tokens: int, place: Place, middle: float = 0.5) -> bool:
         ask = self._sized(shape, tokens, place, middle=middle)
@@ -208,7 +211,7 @@ class Prober(LiveJob[Probe]):
         """Return a request of `tokens` by the server's count. A short one was answered, so only its size can fail."""
         filler = max(0, round((tokens - self._base) / self._slope))
         ask = prompt(self.session.builder, shape, filler, place, blank, middle)
-        return ask._replace(tests_size=tokens > self._short)
+        return ask._replace(tests_size=tokens > self._known_to_fit)
 
     @property
     def _calibration(self) -> list[Ask]:
