@@ -1,7 +1,7 @@
 """Parses and writes JSON, and reads values of an expected type from input that may hold anything."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
@@ -133,7 +133,7 @@ def first_key(value: Object, *keys: str) -> str:
     return keys[0]
 
 
-def first(value: Object, *keys: str) -> Any:
+def first(value: Mapping[str, Any], *keys: str) -> Any:
     """Return the value of the first of the keys that has one."""
     for key in keys:
         if (found := value.get(key)) is not None:

@@ -41,7 +41,7 @@ def _commands(text: str, file: str) -> Iterator[tuple[Location, _Command]]:
         # Windows' cmd escapes with a caret.
         text = re.sub(r"(?s)\^(.)", r"\1", text.replace("^\n", "\\\n"))
     start = re.compile(CURL, re.MULTILINE)
-    command = start.search(text)
+    command, line, counted = start.search(text), 1, 0
     while command:
         words, end = [], command.end()
         while word := _WORD.match(text, end):
@@ -49,7 +49,8 @@ def _commands(text: str, file: str) -> Iterator[tuple[Location, _Command]]:
             end = word.end()
         following = start.search(text, end)
         own = text[command.end() : following.start() if following else None]
-        yield Location(file, text.count("\n", 0, command.end()) + 1), _Command(words, own)
+        line, counted = line + text.count("\n", counted, command.end()), command.end()
+        yield Location(file, line), _Command(words, own)
         command = following
 
 

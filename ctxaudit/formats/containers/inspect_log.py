@@ -33,15 +33,16 @@ def calls_of_sample(sample: Object, at: Location) -> Iterator[LogRecord]:
     # Older logs keep the events and attachments under `transcript`.
     transcript = as_object(sample.get("transcript"))
     attachments = as_object(sample.get("attachments") or transcript.get("content"))
-    pool = as_list(_resolved(dig(sample, "events_data", "messages"), attachments))
+    pool = _messages(_resolved(dig(sample, "events_data", "messages"), attachments))
     run, records = f"{at.file}: sample {sample.get('id')}, epoch {sample.get('epoch')}", []
     for path, event in _model_events(sample if sample.get("events") else transcript, at):
         # An answer from Inspect's own cache reached no model.
         if event.get("cache") != "read":
             fields = _resolved({key: event.get(key) for key in ("input", "tools", "output")}, attachments)
-            ranges = ((as_count(dig(ends, 0)), as_count(dig(ends, 1))) for ends in as_list(event.get("input_refs")))
-            fields["input"] = [message for start, end in ranges for message in pool[start:end]] or fields["input"]
-            records.append(_record(event | fields, path, run))
+            pooled: list[Object] = []
+            for ends in as_list(event.get("input_refs")):
+                pooled += pool[as_count(dig(ends, 0)) : as_count(dig(ends, 1))]
+            records.append(_record(event | fields, pooled or _messages(fields["input"]), path, run))
     return without_retries(records) if sample.keys() & {"events", "transcript"} else _from_messages(sample, at, run)
 
 
@@ -56,11 +57,12 @@ def _model_events(holder: Object, at: Location) -> Iterator[tuple[Location, Obje
 def _from_messages(sample: Object, at: Location, run: str) -> Iterator[LogRecord]:
     """Yield a call for each answer, for the oldest logs, which have no events."""
     messages = as_list(sample.get("messages"))
+    history = _messages(messages)
     for index, message in enumerate(messages):
         if dig(message, "role") == "assistant" and message.get("source") != "input":
             output = {"choices": [{"message": message}]}
-            event = {"model": dig(sample, "output", "model"), "input": messages[:index], "output": output}
-            record = _record(event, inside(at, "messages"), run)
+            event = {"model": dig(sample, "output", "model"), "output": output}
+            record = _record(event, history[:index], inside(at, "messages"), run)
             record.envelope.omitted = DEFINITIONS
             yield record
 
@@ -74,13 +76,13 @@ def _resolved(value: Any, attachments: Object) -> Any:
     return map_strings(value, attached)
 
 
-def _record(event: Object, at: Location, run: str) -> LogRecord:
+def _record(event: Object, messages: list[Object], at: Location, run: str) -> LogRecord:
     provider, _, model = (as_str(event.get("model")) or "").partition("/")
     envelope = Envelope(at, as_str(event.get("uuid")), model or provider or None, trace_id=run, as_sent=False)
     envelope.provider = provider_id(provider) if model else None
     envelope.agent, envelope.conversation_id = as_str(event.get("role")), f"{run}, {event.get('span_id') or 'main'}"
     set_times(envelope, event.get("timestamp"), event.get("completed"))
-    body: Object = {"messages": list(map(_message, as_list(event.get("input"))))}
+    body: Object = {"messages": messages}
     if tools := as_list(event.get("tools")):
         body["tools"] = [{key: dig(tool, key) for key in ("name", "description", "parameters")} for tool in tools]
     if max_tokens := dig(event, "config", "max_tokens"):
@@ -89,6 +91,10 @@ def _record(event: Object, at: Location, run: str) -> LogRecord:
         described = {"name": schema.get("name"), "schema": schema.get("json_schema")}
         body["response_format"] = {"type": "json_schema", "json_schema": described}
     return LogRecord(body, envelope, "traced", reply=_reply(event.get("output")), failed=bool(event.get("error")))
+
+
+def _messages(given: Any) -> list[Object]:
+    return list(map(_message, as_list(given)))
 
 
 def _message(given: Any) -> Object:

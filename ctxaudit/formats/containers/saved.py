@@ -1,10 +1,11 @@
 """The messages of LangChain, AgentScope or pydantic-ai: in a list, one a line, or anywhere inside a saved state."""
 
+from collections import ChainMap
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ctxaudit.context import Envelope, Location, format_path
-from ctxaudit.context.values import Object, as_list, as_object, as_str, dig, first
+from ctxaudit.context.values import as_list, as_object, as_str, dig, first
 from ctxaudit.formats.containers.common import agentscope
 from ctxaudit.formats.containers.common.entries import inside
 from ctxaudit.formats.containers.common.recognise import saved_lists
@@ -44,9 +45,8 @@ def _update(value: Any) -> list[Any]:
 def histories(value: Any, at: Location, session: str | None = None) -> Iterator[SavedConversation]:
     paths = list(saved_lists(value))
     for path in paths:
-        items, state = dig(value, *path), Object()
-        for length in range(len(path)):
-            state.update(as_object(dig(value, *path[:length])))
+        items = dig(value, *path)
+        state = ChainMap(*(as_object(dig(value, *path[:length])) for length in reversed(range(len(path)))))
         session_name = session or as_str(first(state, "session_id", "thread_id"))
         conversation = "/".join(filter(None, (session_name, format_path(path) if len(paths) > 1 else None)))
         run = session or (f"{at}" if len(paths) > 1 else session_name)

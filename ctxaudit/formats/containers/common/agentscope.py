@@ -1,6 +1,6 @@
 """AgentScope's saved states and sessions, in versions 1 and 2."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from msgspec.structs import replace
@@ -11,7 +11,7 @@ from ctxaudit.formats.containers.common.saved_conversations import SavedConversa
 from ctxaudit.formats.containers.common.turns import split_turn
 
 
-def histories(entries: list[Any], state: Object, envelope: Envelope) -> Iterator[SavedConversation]:
+def histories(entries: list[Any], state: Mapping[str, Any], envelope: Envelope) -> Iterator[SavedConversation]:
     """Yield the conversation before a summary, if there is one, and the conversation after it.
 
     Version 1 keeps the messages that it summarised, and marks them `compressed`.
