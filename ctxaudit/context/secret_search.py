@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from ctxaudit.context.blocks import Block
@@ -97,9 +98,14 @@ def find_secret_fields(text: str) -> Iterator[Secret]:
 
 def is_secret_field(name: str, value: str) -> bool:
     """Return whether a field holds a secret, judged by its name."""
-    if not value.strip() or _is_stand_in(value):
-        return False
-    return _is_random(value) if name.lower() in _MAYBE_SECRET_FIELDS else bool(re.search(_SECRET_FIELD, name))
+    if name.lower() in _MAYBE_SECRET_FIELDS:
+        return bool(value.strip()) and _is_random(value)
+    return _is_secret_name(name) and bool(value.strip()) and not _is_stand_in(value)
+
+
+@lru_cache(1024)
+def _is_secret_name(name: str) -> bool:
+    return bool(re.search(_SECRET_FIELD, name))
 
 
 @cached

@@ -15,8 +15,10 @@ _SHORTEST_PIECE = 12
 
 def mask(text: str) -> str:
     """Return the text with each secret replaced by its kind."""
+    if not (found := [*find_secrets(text), *find_secret_fields(text), *KNOWN_SECRETS.find(text)]):
+        return text
     pieces, position = [], 0
-    for secret in merged([*find_secrets(text), *find_secret_fields(text), *KNOWN_SECRETS.find(text)]):
+    for secret in merged(found):
         pieces += [text[position : secret.start], f"[{secret.kind}]"]
         position = secret.end
     return "".join(pieces) + text[position:]
@@ -36,8 +38,11 @@ def mask_field(field: str, value: Any) -> Any:
     name = field.rpartition(".")[2].partition("[")[0]
     if is_secret_field(name, str(value)):
         return "[credential]"
+    if not isinstance(value, str):
+        return value
     # With its name before it, a value is masked just as it is in the text that it came from.
-    return mask(f"{name}: {value}").removeprefix(mask(f"{name}: ")) if isinstance(value, str) else value
+    named = f"{name}: {value}"
+    return value if (shown := mask(named)) == named else shown.removeprefix(mask(f"{name}: "))
 
 
 class KnownSecrets:

@@ -19,6 +19,8 @@ _GAP = r"\x00-/:-@\[-`{-\xa9\u2010-\u2027\u2190-\u2199\u2500-\u257f\u3000-\u3002
 _UNITS = re.compile(f"([^{_GAP}](?:(?<=[0-9])[0-9]*|(?<=[{_IDEOGRAPHS}])[{_IDEOGRAPHS}]*|[^{_GAP}0-9{_IDEOGRAPHS}]*))")
 # No piece of the vocabulary reaches from one of these stretches of a marked text into the next.
 _STRETCHES = re.compile(f"[\\t\\n ]+|[^\\t\\n {WORD_END}]+{WORD_END}?|{WORD_END}")
+# ctok marks every run of these characters alike. Only the apostrophe has rules of its own.
+_PUNCTUATION = re.compile(r"([!-&(-/:-@\[-`{-~]+)")
 _IDEOGRAPH = "文"
 _MOST_TOKENS_A_CHARACTER = 4
 
@@ -38,6 +40,7 @@ class ClaudeCounter:
         self._pieces, self._longest = vocabulary.pieces, vocabulary.longest
         self._unit = lru_cache(_UNITS_REMEMBERED)(self._price_unit)
         self._gap = lru_cache(_GAPS_REMEMBERED)(self._price_gap)
+        self._marked_shape = lru_cache(_GAPS_REMEMBERED)(self._marked)
         self._stretch = lru_cache(_GAPS_REMEMBERED)(self._tiles)
         self._alone = cache(lambda sort: self._tiles(self._marked(sort)) if sort else 0)
 
@@ -72,8 +75,10 @@ class ClaudeCounter:
     def _price_gap(self, before: str | None, gap: str, after: str) -> int:
         """Return the tokens that `gap` adds between two stand-ins, or at either end of the text."""
         text = (before or "") + gap + after
-        marked = self._marked(text, raw_head_space=before is not None)
-        tokens = sum(map(self._stretch, _STRETCHES.findall(marked)))
+        # Thousands of gaps differ only in their punctuation, so each is marked with dots in place of that.
+        parts = _PUNCTUATION.split(text)
+        parts[::2] = self._marked_shape(".".join(parts[::2]), raw_head_space=before is not None).split(".")
+        tokens = sum(map(self._stretch, _STRETCHES.findall("".join(parts))))
         if line_breaks := len(text) - len(text.rstrip("\n")):
             # Trailing line breaks merge with the two that end a message.
             tokens += self._tiles("\n" * (line_breaks + 2)) - 1
