@@ -32,10 +32,11 @@ class TraceBill(Struct):
         usage, use = label.call.usage._replace(modes=price_modes(label.call)), label.cache
         is_estimate = not usage.input
         if is_estimate:
-            # Where a write has no price of its own, the provider bills it as fresh input.
+            # Where a read or a write has no price of its own, the provider bills it as fresh input.
+            read = use.read if label.model and label.model.cache_read_price is not None else 0
             written = use.written if label.model and label.model.cache_write_price else 0
             long = written if use.is_long else 0
-            usage = usage._replace(input=use.size, cache_read=use.read, cache_write=written, long_cache_write=long)
+            usage = usage._replace(input=use.size, cache_read=read, cache_write=written, long_cache_write=long)
         cost = label.model.charge(usage) if label.model else None
         if cost is not None:
             self.cost = self.cost.plus(cost)

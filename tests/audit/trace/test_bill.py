@@ -56,3 +56,10 @@ def test_the_bill_says_when_it_leaves_out_the_fees_of_hosted_tools(body, respons
     saved_log("log.jsonl", {"request": body, "response": response})
     assert trace("log.jsonl").summary()["bill"]["hosted_tool_calls"] == has_fee
     assert ("1 call with a tool such as web search" in " ".join(run("trace", "log.jsonl").stdout.split())) == has_fee
+
+
+def test_a_model_without_a_cache_is_not_said_to_have_read_from_one():
+    turns = system(MANUAL), Q1, A1, Q2
+    saved_log("log.jsonl", *(chat(*turns[:end], model="gpt-4-0613") for end in (2, 4)))
+    found = trace("log.jsonl")
+    assert (found.bill.cost.cache_read, found.bill.cost.input) == (0, pytest.approx(found.tokens * 30e-6))
