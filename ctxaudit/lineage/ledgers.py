@@ -28,8 +28,11 @@ class LedgerLineage:
     def __init__(self, ledger: History, path: str) -> None:
         self._ledger, self._path = ledger, path
         self._by_key: defaultdict[str, list[Entry]] = defaultdict(list)
-        for entry in ledger.entries:
+        self._mentions: dict[str, EntryMention] = {}
+        for order, entry in enumerate(ledger.entries):
             self._by_key[entry.key].append(entry)
+            sources = [self._mentions[ref] for ref in entry.depends_on if ref in self._mentions]
+            self._mentions[entry.ref] = EntryMention(entry, order, entry.source.agent, sources)
 
     def histories(self) -> Iterator[FactHistory]:
         receipts: defaultdict[str, list[Receipt]] = defaultdict(list)
@@ -45,12 +48,8 @@ class LedgerLineage:
             yield history
 
     def last_mention(self, claim: str, agent: str | None, _call: int | None, /) -> EntryMention | None:
-        mentions: dict[str, EntryMention] = {}
-        for order, entry in enumerate(self._ledger.entries):
-            sources = [mentions[ref] for ref in entry.depends_on if ref in mentions]
-            mentions[entry.ref] = EntryMention(entry, order, entry.source.agent, sources)
         best = _best_match([it for it in self._ledger.entries if agent in (None, it.source.agent)], claim)
-        return mentions[best.ref] if best else None
+        return self._mentions[best.ref] if best else None
 
     def explain(self, chain: Sequence[EntryMention]) -> Explanation:
         entries = [mention.entry for mention in chain]

@@ -2,9 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
-
-from msgspec.structs import replace
+from functools import cached_property, partial
 
 from ctxaudit.context import format_path
 from ctxaudit.context.values import as_count, as_text, as_time
@@ -35,15 +33,25 @@ class RunFacts:
     @cached_property
     def _histories(self) -> dict[tuple[str, str], FactHistory]:
         histories: defaultdict[tuple[str, str], FactHistory] = defaultdict(FactHistory)
+        run = self._run.id or next(iter(self._run.agents.values())).conversation
         for observation, reading in self._tracker.readings.items():
-            blank = self._blank_version(reading)
+            first_seen = partial(
+                FactVersion,
+                run=run,
+                agent=reading.agent.title,
+                tool=reading.result.name or "",
+                source=reading.agent.source,
+                call=reading.call,
+                path=format_path(reading.result.path),
+                time=reading.time,
+            )
             for fact in observation.facts():
                 history = histories[fact.entity, fact.field]
                 if not history or history[-1].value != fact.value:
                     if history:
                         history[-1].state, history[-1].until = State.ARCHIVED, reading.time
-                    history.append(replace(blank, entity=fact.entity, field=fact.field, value=fact.value))
-                    history[-1].version = len(history)
+                    number = len(history) + 1
+                    history.append(first_seen(entity=fact.entity, field=fact.field, value=fact.value, version=number))
                 latest, by = history[-1], self._invalidating(reading, fact.entity)
                 latest.state, latest.until = (State.INVALIDATED, by.time) if by else (State.ACTIVE, None)
                 self._readings.setdefault(id(latest), []).append(reading)
@@ -84,22 +92,6 @@ class RunFacts:
         """Return the later result that changed an entity without giving its new values."""
         change = self._tracker.changes.get(reading)
         return self._tracker.readings[change.by] if change and change.doubts(entity) else None
-
-    def _blank_version(self, reading: Reading) -> FactVersion:
-        """Return the fields that all versions first seen in one reading share. It may give thousands."""
-        return FactVersion(
-            run=self._run.id or next(iter(self._run.agents.values())).conversation,
-            entity="",
-            field="",
-            value=None,
-            version=0,
-            agent=reading.agent.title,
-            tool=reading.result.name or "",
-            source=reading.agent.source,
-            call=reading.call,
-            path=format_path(reading.result.path),
-            time=reading.time,
-        )
 
 
 class _Receipts:

@@ -59,30 +59,24 @@ def connect(endpoint: Endpoint) -> httpx.AsyncClient:
     )
 
 
-async def post(
-    client: httpx.AsyncClient, endpoint: Endpoint, route: str, body: Object, is_valid: Callable[[Object], bool]
-) -> Object:
-    """Return the reply's JSON with the key blanked. A reply that fails `is_valid` is requested again."""
-    retrying = tenacity.AsyncRetrying(
-        retry=tenacity.retry_if_exception_type(TransientError),
-        stop=tenacity.stop_after_attempt(ATTEMPTS),
-        wait=_wait,
-        reraise=True,
-    )
-    return await retrying(_post_once, client, endpoint, route, dumps(body).encode(), is_valid)
-
-
 def _wait(state: tenacity.RetryCallState) -> float:
     error = state.outcome.exception() if state.outcome else None
     return error.wait if isinstance(error, TransientError) and error.wait is not None else BACKOFF(state)
 
 
-async def _post_once(
-    client: httpx.AsyncClient, endpoint: Endpoint, route: str, content: bytes, is_valid: Callable[[Object], bool]
+@tenacity.retry(
+    retry=tenacity.retry_if_exception_type(TransientError),
+    stop=tenacity.stop_after_attempt(ATTEMPTS),
+    wait=_wait,
+    reraise=True,
+)
+async def post(
+    client: httpx.AsyncClient, endpoint: Endpoint, route: str, body: Object, is_valid: Callable[[Object], bool]
 ) -> Object:
+    """Return the reply's JSON with the key blanked. A reply that fails `is_valid` is requested again."""
     try:
         async with asyncio.timeout(endpoint.timeout):
-            response = await client.post(endpoint.url(route), content=content)
+            response = await client.post(endpoint.url(route), content=dumps(body).encode())
     except TimeoutError:
         raise TransientError(f"no reply within {endpoint.timeout:g} s (--timeout)") from None
     except httpx.InvalidURL:

@@ -30,11 +30,9 @@ class AnsweredTrial(NamedTuple):
 
 def scored(design: Design, source: str | None, answered: Sequence[AnsweredTrial], run: RunSummary) -> Blindtest:
     planted = _of_kind(answered, "planted")
-    by_length: dict[int, list[AnsweredTrial]] = defaultdict(list)
-    for one in planted:
-        by_length[one.length].append(one)
+    sizes = dict.fromkeys(one.length for one in planted)
     alone, absent = (Score.of(_tally(_of_kind(answered, kind))) for kind in ("alone", "absent"))
-    lengths = [_length(design, tokens, some, alone, absent) for tokens, some in by_length.items()]
+    lengths = [_length(design, n, [one for one in planted if one.length == n], alone, absent) for n in sizes]
     whole = lengths[0] if len(lengths) == 1 else _length(design, 0, planted, alone, absent)
     conditions = [
         Condition(name, _in_condition(planted, name), _in_condition(_of_kind(answered, "alone"), name))
