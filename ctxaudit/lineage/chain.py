@@ -1,6 +1,7 @@
 """Finding where a claim stands in a log, and inferring where each such block got it from."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 from ctxaudit.context import ToolResult
@@ -12,7 +13,6 @@ from ctxaudit.lineage.runs import Handover
 from ctxaudit.lineage.terms import asks_whether, terms_of
 
 _MOST_RESTATEMENTS = 20
-_MOST_STEPS = 500
 _ARGUMENT_CHARS = 1000
 _REPEATS = Edge("context", False, "repeats its input")
 
@@ -30,8 +30,6 @@ class BlockMention(NamedTuple):
     """The next block follows this one, but may just as well have been made up."""
     sender: "BlockMention | None" = None
     """Its source, if that is already known."""
-    steps_back: int = 0
-    """How far it is from the end of its chain."""
 
     @property
     def order(self) -> int:
@@ -45,10 +43,10 @@ class BlockMention(NamedTuple):
     def sources(self) -> list["BlockMention"]:
         if self.sender:
             return [self.sender]
-        if (self.is_basis and self.node.kind == "tool_result") or self.steps_back + 1 >= _MOST_STEPS:
+        if self.is_basis and self.node.kind == "tool_result":
             return []
         source = self.search.source_of(self)
-        return [source._replace(steps_back=self.steps_back + 1)] if source and source.order < self.order else []
+        return [source] if source and source.order < self.order else []
 
 
 class Search:
@@ -59,6 +57,7 @@ class Search:
     ) -> None:
         self.claim, self._graph, self._is_outdated, self._for_basis = claim, graph, is_outdated, for_basis
         self._matches: dict[AgentBlock, Match | None] = {}
+        self._source_rank = cache(self._rank_as_source)
 
     def match(self, node: AgentBlock) -> Match | None:
         if node not in self._matches:
@@ -124,8 +123,7 @@ class Search:
         """Return the latest input that states the claim, or else the first time that the agent itself did."""
         earlier = self._graph.earlier(said)
         inputs = [node for node in earlier if not node.is_said]
-        stating = [node for node in inputs if self._states(node)]
-        best = max(stating, key=lambda node: (node.kind != "system", self._rank(node)), default=None)
+        best = max(filter(self._source_rank, inputs), key=self._source_rank, default=None)
         if best and (best.kind != "system" or self._may_come_from_prompt(inputs)):
             return self._mention(best)
         for node in inputs:
@@ -134,12 +132,13 @@ class Search:
         own = (node for node in reversed(earlier) if node.is_said and self.strength(node) >= Strength.TERMS)
         return next(map(self._mention, own), None)
 
-    def _states(self, node: AgentBlock) -> bool:
-        """Whether a node asserts the claim. A yes-or-no question does not, but it can be the source of a number."""
+    def _rank_as_source(self, node: AgentBlock) -> tuple[int, ...]:
+        """Rank an input that asserts the claim, or return (). A yes-or-no question can only be a number's source."""
         match = self.match(node)
         if match is None or match.strength < Strength.TERMS:
-            return False
-        return bool(self.claim.terms.numbers) or not asks_whether(match.statement.text)
+            return ()
+        is_asserted = self.claim.terms.numbers or not asks_whether(match.statement.text)
+        return (node.kind != "system", *self._rank(node)) if is_asserted else ()
 
     def _may_come_from_prompt(self, inputs: list[AgentBlock]) -> bool:
         """Whether a system prompt can be the source. One that only lists the choices does not explain the choice."""
@@ -163,7 +162,7 @@ class Search:
             # What the receiver's own prompt puts around a hand-over does not come from the sender.
             if self.match(said) or handover.kind == "return" or not self.match(node):
                 return self._mention(said, _edge(handover))
-        earlier = [other for other in self._graph.earlier(node) if self._may_repeat(node, other)]
+        earlier = (other for other in self._graph.earlier(node) if self._may_repeat(node, other))
         repeated = (self._mention(other) for other in earlier if self.strength(other) >= Strength.TERMS)
         return next(repeated, None) or self._reworded(node)
 

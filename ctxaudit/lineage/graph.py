@@ -1,5 +1,6 @@
 """A graph whose nodes are the blocks that each agent was given or said, linked by hand-overs."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
@@ -71,7 +72,8 @@ class Graph:
 
     def earlier(self, node: AgentBlock) -> list[AgentBlock]:
         """Return the nodes before this one in its conversation, the latest first."""
-        return [other for other in reversed(self.by_agent[node.agent]) if other.order < node.order]
+        own = self.by_agent[node.agent]
+        return own[: bisect_left(own, node.order, key=lambda other: other.order)][::-1]
 
     def sent(self, handover: Handover) -> AgentBlock | None:
         """Return the sender's end of a hand-over."""

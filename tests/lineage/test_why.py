@@ -128,6 +128,12 @@ def test_through_a_delegation_in_a_log_without_replies():
     assert [(node.name, node.depth) for node in trace(path).agents] == [("a", 0), ("b", 1)]
 
 
+def test_a_claim_that_is_repeated_hundreds_of_times_keeps_its_source():
+    repeats = [turn for _ in range(300) for turn in (assistant("15 in stock."), user("So, 15 in stock."))]
+    result = why(log(chat(user("How many?"), stock(15), *repeats, assistant("Yes, 15 in stock."))), "15 in stock")
+    assert (result.verdict, result.chain[0].kind) == ("sourced", "tool_result")
+
+
 def test_a_change_to_another_field_does_not_outdate_the_claim():
     path = log(chat(user("How much?"), stock(12), stock(0), assistant("The price is 15.")))
     assert why(path, "price 15").verdict == "sourced"
