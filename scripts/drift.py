@@ -4,6 +4,9 @@ usage: python -m scripts.drift
 
 Needs openai, anthropic, google-genai and botocore. Exits with 1 if it lists anything. For a field or a type, teach
 the dialect and add it to its shape. For a model, refresh the snapshot or add a row to model_overrides.toml.
+
+It does not look inside values that are read or ignored whole, such as a schema or safety settings, and it skips models
+that make only music, speech or pictures.
 """
 
 import re
