@@ -1,3 +1,4 @@
+import gc
 import ipaddress
 import socket
 
@@ -10,6 +11,8 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+# With the SDKs loaded, frequent garbage collection takes a tenth of the run.
+gc.set_threshold(50_000, 20, 20)
 
 
 @pytest.fixture(autouse=True)
