@@ -1,6 +1,7 @@
 """Follows pytest through a run: gives each call to the test that made it, and fails the tests that the gate fails."""
 
-from collections.abc import Generator
+import socket
+from collections.abc import Callable, Generator
 from contextlib import ExitStack, chdir
 from functools import partial
 from typing import Any
@@ -11,6 +12,7 @@ from ctxaudit.capture.hook import HttpCall, HttpObserver, HttpReply, install
 from ctxaudit.capture.records import runs_a_model
 from ctxaudit.capture.tape import Tape, taped_request
 from ctxaudit.context import CtxauditError
+from ctxaudit.formats.providers import provider_at
 from ctxaudit.live.record.receiver import receiving
 from ctxaudit.pytest_plugin.paths import Owner, owner_of_fixture, owner_of_test, stale_snapshots
 from ctxaudit.pytest_plugin.snapshot_run import SnapshotRun
@@ -52,9 +54,9 @@ class _Plugin(HttpObserver):
         """The latest result and its failures, kept because a test is judged again after its teardown."""
         self._reported: set[str] = set()
         """The failures that the running test has already been given."""
-        cleanup = ExitStack()
-        config.add_cleanup(cleanup.close)
-        self._children = cleanup.enter_context(receiving(self))
+        self._hosts: set[str] = set()
+        """The providers' hosts that the running test has looked up, though its model calls are not sent."""
+        self._is_watching = False
 
     def before(self, call: HttpCall) -> HttpReply | BaseException | None:
         """Answer or record a call. Any fault becomes a refusal, because the hook sends the call if this raises."""
@@ -105,16 +107,27 @@ class _Plugin(HttpObserver):
         config.stash[SessionSummary.STALE] = getattr(config, "workeroutput", {})["ctxaudit_stale"] = stale
         return (yield)
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_protocol(self) -> Generator[None]:
-        """Take the calls of the Python processes that a test starts. xdist's workers start outside any test."""
-        with pytest.MonkeyPatch.context() as patch:
-            for name, value in self._children.variables().items():
-                patch.setenv(name, value)
-            return (yield)
+    def _watch_children_and_sockets(self) -> None:
+        """Take the calls of Python children too. This waits for the first test, so xdist's workers are left out."""
+        self._is_watching, cleanup = True, ExitStack()
+        self._config.add_cleanup(cleanup.close)
+        patch = cleanup.enter_context(pytest.MonkeyPatch.context())
+        for name, value in cleanup.enter_context(receiving(self)).variables().items():
+            patch.setenv(name, value)
+        if not self._is_live:
+            patch.setattr(socket, "getaddrinfo", partial(self._look_up, socket.getaddrinfo))
+
+    def _look_up(self, getaddrinfo: Callable[..., Any], host: Any, *args: Any, **options: Any) -> Any:
+        """Notice traffic to a provider that the hook does not answer, such as a WebSocket."""
+        name = host.decode(errors="replace") if isinstance(host, bytes) else str(host)
+        if not self._is_exempt and provider_at(name):
+            self._hosts.add(name)
+        return getaddrinfo(host, *args, **options)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None]:
+        if not self._is_watching:
+            self._watch_children_and_sockets()
         self._is_exempt = item.get_closest_marker("no_ctxaudit") is not None
         self._active, self._reported = [] if self._is_exempt else [self._new_run(owner_of_test(item))], set()
         return (yield)
@@ -162,6 +175,7 @@ class _Plugin(HttpObserver):
                 results = [self._close(run, report) for run in ended if run.tape or run.recorded.calls or run.fault]
                 # xdist sends a report's attributes to the controller.
                 vars(report)["ctxaudit"] = [list(one) for one in results if one.now or one.fault or one.is_written]
+                vars(report)["ctxaudit_hosts"], self._hosts = sorted(self._hosts), set()
         return report
 
     def _note_outcome(self, item: pytest.Item, report: pytest.TestReport) -> None:

@@ -1,6 +1,7 @@
 """Judges the calls of tests against their snapshots, and writes the run's report."""
 
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +20,7 @@ from ctxaudit.render.view import GAP, Element, StyledText, line
 from ctxaudit.rules.evidence.expectations import applies
 from ctxaudit.settings import Settings
 
-_UNSEEN = "Calls over gRPC or WebSocket, or from a program that is not Python, are not seen, and go out in any mode."
+_UNSEEN = "Calls over gRPC or WebSocket, or from a program that is not Python, get no snapshot and always go out."
 
 
 class SnapshotResult(NamedTuple):
@@ -94,7 +95,7 @@ def summary_view(
             yield line(f"{plural(behind, 'snapshot')} not written, because of a test that did not pass.")
     elif not written and report.passed:
         yield line("No snapshot changed." if results else "No test was seen to call a model.")
-    if mode == "record" or not results:
+    if mode == "record" or not results or "grpc" in sys.modules:
         yield line(StyledText(_UNSEEN, "dim"))
     if stale:
         yield line(StyledText("No test has these snapshots any more, so delete them:", "bold"))

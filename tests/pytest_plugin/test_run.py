@@ -1,4 +1,5 @@
 import os
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -376,3 +377,37 @@ def test_the_calls_of_a_python_child_are_recorded_answered_and_refused_like_the_
 def test_a_run_that_sees_no_call_says_which_calls_it_cannot_see(run_pytest):
     write("def test_one(): pass")
     assert "No test was seen to call a model. Calls over gRPC or WebSocket" in run_pytest("check")
+
+
+def test_other_traffic_to_a_provider_is_listed_as_not_judged(run_pytest, recorded, monkeypatch):
+    recorded()
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_: [])
+    look_up = 'import socket; socket.getaddrinfo("{}", 443)'.format
+    write(f"""{ONE_TEST}
+def test_socket(): {look_up("api.openai.com")}
+def test_shop(): {look_up("shop.invalid")}
+@pytest.mark.no_ctxaudit
+def test_marked(): {look_up("api.anthropic.com")}
+""")
+    ran = run_pytest("check")
+    assert ran.code == 0
+    assert "1 not judged" in ran
+    assert "test_app.py::test_socket: it connected to api.openai.com" in ran
+
+
+def test_what_a_shared_fixture_patches_lasts_for_all_its_tests(run_pytest):
+    write("""
+        import socket
+
+        @pytest.fixture(scope="session", autouse=True)
+        def patched():
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setenv("PYTHONPATH", "own")
+                patch.setattr(socket, "getaddrinfo", None)
+                yield
+
+        @pytest.mark.parametrize("turn", [1, 2])
+        def test_one(turn):
+            assert (os.environ["PYTHONPATH"], socket.getaddrinfo) == ("own", None)
+        """)
+    assert run_pytest("check").code == 0
