@@ -60,8 +60,9 @@ class Selection:
     def older_parts(self) -> list[str]:
         """Return the rotated parts of the checked logs that were neither chosen nor excluded."""
         folders = {Path(file).parent for file in self._found}
-        beside = (shortest(path) for folder in folders for path in folder.glob("*.*"))
-        others = (file for file in beside if file not in self._found and part_of(file).log in self._found)
+        beside = (path for folder in folders for path in folder.glob("*.*"))
+        rotated = (shortest(path) for path in beside if not part_of(path.name).is_current)
+        others = (file for file in rotated if file not in self._found and part_of(file).log in self._found)
         return sorted(file for file in others if not self.excludes(file))
 
     def targets(self) -> list[CheckedInput]:
