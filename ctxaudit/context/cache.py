@@ -55,11 +55,14 @@ class PrefixFold(Generic[T]):
         """Return the total over `messages[:end]`."""
         end = len(messages) if end is None else end
         start = messages[end - 1].list_start if end else 0
-        head = self._resume(messages, 0, start or end, self._initial, None)
         if not start:
-            return head
+            return self._resume(messages, 0, end, self._initial, None)
         # The list's first message may look at the prompt, so its total holds only after this very prompt.
-        head = self._resume(messages, start, start + 1, head, messages[start - 1])
+        prompt, first = messages[start - 1], messages[start]
+        basis, head = first.cache.get(self) or (None, self._initial)
+        if basis is not prompt:
+            head = self._step(self(messages, start), first, messages)
+            first.cache[self] = prompt, head
         if self._add:
             return self._add(head, self._resume(messages, start + 1, end, self._initial, None))
         return self._resume(messages, start + 1, end, head, head)

@@ -42,7 +42,7 @@ class _Opening(NamedTuple):
     messages: list[Message]
     extras: list[Opaque]
     first_item: int
-    """The index in the message list of its first message."""
+    """The index in the message list of the first item that follows it."""
     root: Prefix
     """The root of the message lists that follow it."""
 
@@ -117,16 +117,19 @@ class CallBuilder:
         return dialect_named(name)
 
     def _open(self, dialect: Dialect, body: Object, items: list[Any], path: JsonPath) -> _Opening:
-        first_item = dialect.preamble_items(items)
+        first_message = dialect.preamble_items(items)
         fields = {key: body[key] for key in dialect.preamble_keys if key in body}
+        first_item = first_message if dialect.system_key in fields else _after_system_messages(items, first_message)
         # Compared as text, as equal objects may order their keys differently, and that breaks a provider's cache.
         text = dumps([dialect.name, path, fields, items[:first_item]])
         if (opening := self._openings.get(hash(text))) is None:
             tools, messages = tuple(dialect.tools(body)), list[Message]()
             note_secrets(tools)
-            self._append(dialect.leading(body), Prefix(hash(dialect.name)), messages)
-            extras = body_extras(dialect, fields, messages)
-            extras += item_extras(dialect, items[:first_item], path, Section.TOOLS)
+            leading = list(dialect.leading(body))
+            extras = body_extras(dialect, fields, leading)
+            extras += item_extras(dialect, items[:first_message], path, Section.TOOLS)
+            leading += [self._read(dialect, items[index], (*path, index)) for index in range(first_message, first_item)]
+            self._append(leading, Prefix(hash(dialect.name)), messages)
             # A new system prompt or tool list leaves the root as it is, so the history is not read again.
             key = hash((dialect.name, path, first_item, len(messages)))
             root = self._roots.setdefault(key, Prefix(key, list_start=len(messages)))
@@ -161,21 +164,32 @@ class CallBuilder:
             key = hash(dumps(item))
             if key in prefix.children:
                 return prefix.children[key]
-        message = dialect.message(item, path)
-        message.extras = message_extras(dialect, item, message) or ()
-        if self._provenance:
-            for block in message.blocks:
-                block.provenance = self._provenance.get(block.text)
+        message = self._read(dialect, item, path)
         child = prefix.extend(message, self._settings.retrieval, item)
         if prefix.latest:
             prefix.children[key] = child
         self._chars += _NODE_CHARS + message.list_size - (prefix.message.list_size if prefix.message else 0)
         return child
 
+    def _read(self, dialect: Dialect, item: Any, path: JsonPath) -> Message:
+        message = dialect.message(item, path)
+        message.extras = message_extras(dialect, item, message) or ()
+        if self._provenance:
+            for block in message.blocks:
+                block.provenance = self._provenance.get(block.text)
+        return message
+
     def _append(self, new: Iterable[Message], prefix: Prefix, messages: list[Message]) -> None:
         for message in new:
             prefix = prefix.extend(message, self._settings.retrieval)
             messages.append(message)
+
+
+def _after_system_messages(items: list[Any], index: int) -> int:
+    """Return the index of the first item from `index` on that is not a system message."""
+    while index < len(items) and as_object(items[index]).get("role") in ("system", "developer"):
+        index += 1
+    return index
 
 
 def _responder(response: Any) -> str | None:
