@@ -4,13 +4,17 @@ import json
 import random
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 import ctxaudit
 from benchmarks.growth import COMMANDS, chained_responses, claude_code_transcript, write_lines
+from benchmarks.rewrites import clock, other_tools, reminder, rewritten_run
+from ctxaudit.stale.tracker import Tracker
 from tests.formats.logs import read
 from tests.helpers import run
+from tests.rules.support import tool
 
 PACKAGE = str(Path(ctxaudit.__file__).parent)
 
@@ -49,6 +53,13 @@ def test_a_conversation_larger_than_the_cache_is_still_parsed_once(monkeypatch):
     assert calls[0].messages[0] is calls[-1].messages[0]
 
 
+@pytest.mark.parametrize("rewrite", [clock, reminder, other_tools])
+def test_each_result_is_compared_once_though_the_request_changes_around_it(rewrite):
+    with patch.object(Tracker, "feed_result", autospec=True, side_effect=Tracker.feed_result) as feed_result:
+        ctxaudit.trace(write_lines(Path("log.jsonl"), rewritten_run(rewrite, 20)))
+    assert feed_result.call_count == 20
+
+
 RULE = "Every refund above two hundred euros needs the written approval of the duty manager before it is paid out. "
 PROMPTS = [
     "You help with orders.",
@@ -81,11 +92,36 @@ def restless_log(seed):
         items = [*items, {"role": "assistant", "content": f"Answer number {n}."}]
 
 
+REMINDERS = [None, "Go on.", "The status of A-100 is open.", "Order A-100 is shipped, so go on.", *PROMPTS[:-1]]
+TOOLS = [
+    tool("get_order"),
+    tool("get_order", description="Cancel an order."),
+    *map(tool, ("search_docs", "update_doc", "list_open_orders", "get_weather")),
+]
+
+
+def restless_agent(seed):
+    """One agent whose system message, tools and closing reminder keep changing."""
+    pick, history, tools = random.Random(seed), [{"role": "user", "content": "Where is my order?"}], TOOLS[:1]
+    for n in range(12):
+        tools = pick.choice([tools, [*tools[:1], pick.choice(TOOLS[2:])], [pick.choice(TOOLS)]])
+        reminder = [{"role": pick.choice(["user", "system"]), "content": it} for it in [pick.choice(REMINDERS)] if it]
+        system = {"role": "system", "content": f"The time is 09:{n:02}:07. {pick.choice(PROMPTS[:3])}"}
+        reply = {"role": "assistant", "content": "The status of A-100 is open."}
+        request = {"model": "gpt-4.1", "tools": tools, "messages": [system, *history, *reminder]}
+        yield {"conversation_id": "one", "request": request, "response": {"choices": [{"message": reply}]}}
+        name = pick.choice(["get_order", "get_order", "search_docs"])
+        call = {"id": f"c{n}", "type": "function", "function": {"name": name, "arguments": '{"order_id": "A-100"}'}}
+        order = json.dumps({"order_id": "A-100", "status": pick.choice(["open", "shipped"])})
+        history = [*history, *pick.choice([[], reminder]), {"role": "assistant", "tool_calls": [call]}]
+        history.append({"role": "tool", "tool_call_id": f"c{n}", "content": order})
+
+
 @pytest.mark.parametrize("seed", range(10))
-def test_keeping_the_history_across_system_prompts_changes_no_result(monkeypatch, seed):
-    log = write_lines(Path("log.jsonl"), restless_log(seed))
+@pytest.mark.parametrize("make", [restless_log, restless_agent])
+def test_keeping_the_history_across_changes_around_it_changes_no_result(monkeypatch, make, seed):
+    log = write_lines(Path("log.jsonl"), make(seed))
     kept = [label.to_dict() for label in ctxaudit.labels(log)]
     monkeypatch.setattr("ctxaudit.formats.calls._MOST_CHARS", -1)
-    monkeypatch.setattr("ctxaudit.rules.core.threads.prompt_key", lambda messages: object())
-    monkeypatch.setattr("ctxaudit.rules.core.threads.PromptAware", type("Nothing", (), {}))
+    monkeypatch.setattr("ctxaudit.rules.core.threads.Threads._take", lambda *arguments: None)
     assert kept == [label.to_dict() for label in ctxaudit.labels(log)]

@@ -73,6 +73,11 @@ class Message(Struct, eq=False):
     def is_tool_traffic(self) -> bool:
         return any(isinstance(block, ToolCall | ToolResult) for block in self.blocks)
 
+    @property
+    def is_instruction(self) -> bool:
+        """Whether a person or the application wrote it, rather than the model or a tool."""
+        return self.role is not Role.ASSISTANT and ToolResult not in map(type, self.blocks)
+
 
 def list_start_of(messages: Sequence[Message]) -> int:
     """Return the index at which a call's message list starts, after any separate system prompt."""

@@ -29,6 +29,11 @@ def exact_key(call: Call, length: int) -> int:
     return hash((_tool_hashes(tools[0], tools)[1] if tools else 0, _list_hashes(call.messages, length)))
 
 
+def starts_alike(one: Sequence[Message], other: Sequence[Message], length: int) -> bool:
+    """Return whether the first `length` messages are exactly alike, apart from a separate system prompt."""
+    return _list_hashes(one, length) == _list_hashes(other, length)
+
+
 def prompt_key(messages: Sequence[Message]) -> int:
     """Return a hash like `exact_key` of the messages before the list, such as a separate system prompt."""
     return _list_hashes(messages, messages[-1].list_start) if messages else 0
@@ -43,7 +48,7 @@ def common_length(old: Call, new: Call) -> int:
 def common_list_length(old: Call, new: Call) -> int:
     """Return the index at which the message lists of two calls part, whatever comes before those lists."""
     length = min(len(old.messages), len(new.messages))
-    while length and _list_hashes(old.messages, length) != _list_hashes(new.messages, length):
+    while length and not starts_alike(old.messages, new.messages, length):
         length -= 1
     return length
 

@@ -84,6 +84,16 @@ class Toolbox:
         self._settings = settings
         self._shared = shared_words(self._definitions)
         self._profiles: dict[str, ToolProfile] = {}
+        self._sought: set[frozenset[str]] = set()
+        """The words for which `offers` has searched the tools' names."""
+
+    def replace_tools(self, tools: Sequence[ToolDefinition]) -> bool:
+        """Take other tools, or return False if they could have changed any answer so far."""
+        old, new = self._definitions, {tool.name or "": tool for tool in tools}
+        self._definitions = new
+        changed = {name for name in old.keys() | new.keys() if _said_by(old.get(name)) != _said_by(new.get(name))}
+        is_sought = any(words <= stems(own_words(name)) for name in changed for words in self._sought)
+        return changed.isdisjoint(self._profiles) and not is_sought and shared_words(new) == self._shared
 
     def profile(self, tool: str) -> ToolProfile:
         """Return what the settings, the definition and the results so far say about a tool."""
@@ -150,8 +160,13 @@ class Toolbox:
 
     def offers(self, effects: Collection[Effect], *words: str) -> bool:
         """Return whether a defined tool with one of the effects has all these words in its name."""
-        named = (tool for tool in self._definitions if stems(words) <= stems(own_words(tool)))
+        self._sought.add(sought := frozenset(stems(words)))
+        named = (tool for tool in self._definitions if sought <= stems(own_words(tool)))
         return any(self.profile(tool).effect in effects for tool in named)
+
+
+def _said_by(definition: ToolDefinition | None) -> object:
+    return definition and (definition.text, definition.annotations)
 
 
 def _parameters(definition: ToolDefinition | None) -> Object:

@@ -42,6 +42,8 @@ class Tracker:
         self._newly_outdated: list[Outdating] = []
         self._answered: set[JsonPath] = set()
         """The calls that may have many results, and have had one."""
+        self._instructions: list[Message] = []
+        """Those since the last reply or result. They bear only on what follows, so they are read when that comes."""
         self._is_in_prompt = True
         self._last_write = -1
         """The position of the latest write."""
@@ -65,10 +67,27 @@ class Tracker:
         was, now = ([block for message in prompt for block in message.blocks] for prompt in (old, new))
         return len(was) == len(now) and all(map(self._statements.replace, was, now))
 
+    def rewind(self, tools: Sequence[ToolDefinition]) -> bool:
+        """Forget the latest instructions and take new tools, or return False if those could give other findings."""
+        self._instructions.clear()
+        return self.toolbox.replace_tools(tools)
+
     def is_outdated(self, seen: Observation) -> bool:
         return seen.marked or seen in self._outdated or seen.is_repeated
 
     def feed(self, message: Message) -> None:
+        if message.is_instruction:
+            self._instructions.append(message)
+        else:
+            self._read_instructions()
+            self._read(message)
+
+    def _read_instructions(self) -> None:
+        waiting, self._instructions = self._instructions, []
+        for message in waiting:
+            self._read(message)
+
+    def _read(self, message: Message) -> None:
         self._is_in_prompt = self._is_in_prompt and message.role is Role.SYSTEM
         media = [block for block in message.blocks if isinstance(block, Media)]
         for block in message.blocks:
@@ -81,7 +100,7 @@ class Tracker:
                 self._statements.add(block, is_prompt=self._is_in_prompt)
         if message.by_person:
             self.loops.start_again()
-            self._uses.forget_quoted(message.text)
+            self._uses = self._uses.without_quoted(message.text)
 
     def _is_progress(self, result: ToolResult) -> bool:
         """Return whether a result only adds to another of the same call, so that neither outdates the other."""
@@ -98,6 +117,7 @@ class Tracker:
 
         Returns its observation, or None if its call is missing or it is nested too deeply to read.
         """
+        self._read_instructions()
         self.results_fed += 1
         self._newly_outdated = []
         try:
@@ -112,7 +132,10 @@ class Tracker:
 
     def uses_in(self, blocks: Iterable[Block]) -> list[Use]:
         """Return the uses of outdated values in what a model says next."""
-        found = self._uses.find(blocks, self.observations[-1] if self.observations else None)
+        uses = self._uses
+        for message in self._instructions:
+            uses = uses.without_quoted(message.text) if message.by_person else uses
+        found = uses.find(blocks, self.observations[-1] if self.observations else None)
         return [use for use in found if use.change.old in self._outdated]
 
     def _see(self, new: Observation, media: Sequence[object]) -> None:

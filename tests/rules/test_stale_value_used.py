@@ -82,3 +82,10 @@ def test_the_recorded_reply_is_the_same_fault_in_the_next_call():
         {"request": chat(*history, answer, user("Good."))},
     ]
     assert [(f["call"], f["first_call"]) for f in findings(log, "stale-value-used")] == [(1, 1), (2, 1)]
+
+
+@pytest.mark.parametrize(("turn", "uses"), [("Go on.", 1), ("For W-1001, put Austin as before.", 0)])
+def test_a_reply_may_use_an_old_value_that_the_last_turn_gives(turn, uses):
+    reply = {"choices": [{"message": assistant("The city of W-1001 is Austin.")}]}
+    record = {"request": chat(*moved_order(), user(turn)), "response": reply}
+    assert len(findings(record, "stale-value-used")) == uses

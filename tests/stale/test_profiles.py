@@ -3,7 +3,9 @@ import pytest
 from ctxaudit.context import ToolCall, ToolDefinition, ToolResult
 from ctxaudit.context.values import as_text
 from ctxaudit.settings.tools import ToolSettings
+from ctxaudit.stale.calls.tool_names import WRITES
 from ctxaudit.stale.observation import Observer
+from ctxaudit.stale.profiles import Toolbox
 
 
 def profile_of(name, arguments=None, result="", others=(), settings=None, **definition):
@@ -90,3 +92,20 @@ def test_the_key_is_the_argument_that_names_the_entity(name, arguments, key):
     defined, called = profile_of(name, parameters=schema(*arguments)), profile_of(name, dict.fromkeys(arguments, 1))
     assert (defined.keys, defined.keys_basis) == ((key,), "schema")
     assert (called.keys, called.keys_basis) == ((key,), "arguments")
+
+
+@pytest.mark.parametrize(
+    ("names", "is_kept"),
+    [
+        (["get_order", "get_user", "send_mail"], True),
+        (["get_order"], True),
+        (["get_user"], False),
+        (["get_order", "update_doc"], False),
+        (["get_order", "list_order_items", "cancel_order", "pay_order", "ship_order"], False),
+    ],
+)
+def test_tools_may_be_replaced_if_no_answer_so_far_rests_on_those_that_change(names, is_kept):
+    toolbox = Toolbox([ToolDefinition("", name=name) for name in ("get_order", "get_user")], {})
+    toolbox.profile("get_order")
+    assert not toolbox.offers(WRITES, "doc")
+    assert toolbox.replace_tools([ToolDefinition("", name=name) for name in names]) is is_kept

@@ -12,7 +12,7 @@ from msgspec import Struct, field
 from ctxaudit.context import Call, Message, Role, ToolDefinition
 from ctxaudit.context.message import list_start_of, weight
 from ctxaudit.count.tally import Meter
-from ctxaudit.flow.prefixes import exact_key, prompt_key
+from ctxaudit.flow.prefixes import exact_key, prompt_key, starts_alike
 from ctxaudit.settings import Settings
 
 _MAX_BYTES = 10_000_000
@@ -40,6 +40,14 @@ class IgnoresPrompt:
 
     def replace_prompt(self, old: Sequence[Message], new: Sequence[Message]) -> bool:
         return True
+
+
+@runtime_checkable
+class Rewindable(Protocol):
+    """A scan that can outlast a change to the tools, or to the instructions that end the list, such as a reminder."""
+
+    def rewind(self) -> bool:
+        """Become what it would be with its thread's new tools and without those instructions, or else return False."""
 
 
 S = TypeVar("S", bound=Scan)
@@ -88,6 +96,11 @@ class Thread(Struct, eq=False):
             if is_prompt and isinstance(scan, PromptAware) and scan.replace_prompt(old, new)
         }
 
+    def rewind(self, tools: tuple[ToolDefinition, ...], length: int) -> None:
+        """Take other tools, and go back to the first `length` messages, after which there are only instructions."""
+        self.tools, self.messages = tools, self.messages[:length]
+        self._scans = {key: scan for key, scan in self._scans.items() if isinstance(scan, Rewindable) and scan.rewind()}
+
     def close(self) -> None:
         """Free the scans now. They refer back to their thread, so they would wait for the cycle collector."""
         self._scans.clear()
@@ -98,7 +111,7 @@ class Thread(Struct, eq=False):
 
 
 class Threads:
-    """The recent threads of one log, each filed under the messages that it has read and its way of counting."""
+    """The recent threads of one log, filed by their way of counting and their last reply or result."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -115,16 +128,21 @@ class Threads:
             self._bytes -= oldest.size
             oldest.close()
         if call.messages:
-            self._by_prefix[call.messages[-1].list_key, meter.framing] = thread
+            last = next((one for one in reversed(call.messages) if not one.is_instruction), call.messages[-1])
+            self._by_prefix[last.list_key, meter.framing] = thread
             self._bytes += size
         return thread
 
     def _take(self, call: Call, meter: Meter) -> Thread | None:
-        """Remove and return the thread whose messages are exactly the start of the call's."""
+        """Remove and return a thread whose messages are exactly the start of the call's, rewound if need be."""
         for message in reversed(call.messages):
             if thread := self._by_prefix.pop((message.list_key, meter.framing), None):
                 self._bytes -= thread.size
-                if thread.key == exact_key(call, message.index + 1):
+                length = len(thread.messages)
+                if length <= len(call.messages) and thread.key == exact_key(call, length):
+                    return thread
+                if not message.is_instruction and starts_alike(thread.messages, call.messages, message.index + 1):
+                    thread.rewind(call.tools, message.index + 1)
                     return thread
                 thread.close()
         return None

@@ -50,6 +50,9 @@ class _Tracking:
     def replace_prompt(self, old: Sequence[Message], new: Sequence[Message]) -> bool:
         return self.tracker is None or self.tracker.replace_prompt(old, new)
 
+    def rewind(self) -> bool:
+        return self.tracker is None or self.tracker.rewind(self._thread.tools)
+
     def feed(self, message: Message) -> None:
         if self.tracker:
             self.tracker.feed(message)

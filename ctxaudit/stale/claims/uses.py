@@ -68,13 +68,14 @@ class Uses:
                 for word in words_in(_id_of(difference))[:1]:
                     self._by_id.setdefault(word, {})[f"{difference.entity} {difference.field}"] = change, difference
 
-    def forget_quoted(self, text: str) -> None:
-        """A value that a person gives again is theirs to use."""
-        self._latest, lower = [], text.lower()
-        for word in words_in(lower) if self._by_id and "?" not in lower else ():
-            for key, (_, difference) in list(self._by_id.get(word, {}).items()):
-                if mentions(lower, written(difference.old)):
-                    del self._by_id[word][key]
+    def without_quoted(self, text: str) -> "Uses":
+        """Return what is still watched after a person's turn. A value that they give again is theirs to use."""
+        rest, lower = Uses(), text.lower()
+        rest._by_id = dict(self._by_id)
+        for word in self._by_id.keys() & words_in(lower) if self._by_id and "?" not in lower else ():
+            fields = self._by_id[word].items()
+            rest._by_id[word] = {key: it for key, it in fields if not mentions(lower, written(it[1].old))}
+        return rest
 
     def find(self, blocks: Iterable[Block], latest: Observation | None) -> Iterator[Use]:
         """Yield the first use in each block. `latest` is the last result before them."""

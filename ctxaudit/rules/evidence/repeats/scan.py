@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ctxaudit.context import Block, Message, Role, Section, Text, ToolResult
+from ctxaudit.context.cache import cached
 from ctxaudit.rules import Thread
 from ctxaudit.rules.evidence.repeats import sizes
 from ctxaudit.rules.evidence.repeats.clauses import ClauseIndex, RepeatedText
@@ -76,7 +77,7 @@ class Repeats:
         if previous and message.role is Role.USER and isinstance(previous, Text):
             self._transcripts.question = previous.text
         if self._retrieved and len(self.echoes) == found:
-            for block, stretch in reworded_passages(self._retrieved):
+            for block, stretch in _reworded(message, self._retrieved):
                 self._echoes.add(block, stretch, "passage")
         self._retrieved.clear()
 
@@ -140,6 +141,11 @@ class Repeats:
         elif self._result:
             self._find_quoted_result(self._result, block)
             self._result = None
+
+
+@cached
+def _reworded(_message: Message, retrieved: list[tuple[Block, int, int]]) -> list[tuple[Block, RepeatedText]]:
+    return list(reworded_passages(retrieved))
 
 
 def _is_search(block: Block) -> bool:
