@@ -97,15 +97,15 @@ def test_the_key_is_the_argument_that_names_the_entity(name, arguments, key):
 @pytest.mark.parametrize(
     ("names", "is_kept"),
     [
-        (["get_order", "get_user", "send_mail"], True),
-        (["get_order"], True),
+        (["get_invoice", "get_user", "send_mail"], True),
+        (["get_invoice"], True),
         (["get_user"], False),
-        (["get_order", "update_doc"], False),
-        (["get_order", "list_order_items", "cancel_order", "pay_order", "ship_order"], False),
+        (["get_invoice", "update_doc"], False),
+        (["get_invoice", "list_invoice_items", "cancel_invoice"], False),
     ],
 )
 def test_tools_may_be_replaced_if_no_answer_so_far_rests_on_those_that_change(names, is_kept):
-    toolbox = Toolbox([ToolDefinition("", name=name) for name in ("get_order", "get_user")], {})
-    toolbox.profile("get_order")
+    toolbox = Toolbox([ToolDefinition("", name=name) for name in ("get_invoice", "get_user")], {})
+    toolbox.profile("get_invoice")
     assert not toolbox.offers(WRITES, "doc")
     assert toolbox.replace_tools([ToolDefinition("", name=name) for name in names]) is is_kept
