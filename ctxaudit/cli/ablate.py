@@ -6,13 +6,7 @@ from typer import Option
 
 from ctxaudit.cli.endpoint import LiveOptions, endpoint_options, running
 from ctxaudit.cli.inputs import read_label
-from ctxaudit.cli.options import (
-    CallOption,
-    FileArgument,
-    OutputOption,
-    ReportFormat,
-    settings_options,
-)
+from ctxaudit.cli.options import CallOption, FileArgument, OutputOption, ReportFormat, settings_options
 from ctxaudit.cli.output import refuse_overwriting, write, write_result
 from ctxaudit.live.ablate.run import DEFAULT_RUNS, Ablator
 from ctxaudit.render.ablate import ablation_view

@@ -7,13 +7,7 @@ from typer import Argument, Option
 
 from ctxaudit.cli.endpoint import LiveOptions, endpoint_options, running
 from ctxaudit.cli.inputs import read_label
-from ctxaudit.cli.options import (
-    CallOption,
-    OutputOption,
-    PageFormat,
-    RedactOption,
-    settings_options,
-)
+from ctxaudit.cli.options import CallOption, OutputOption, PageFormat, RedactOption, settings_options
 from ctxaudit.cli.output import complain, refuse_overwriting, write, write_result
 from ctxaudit.context import CtxauditError
 from ctxaudit.live.blindtest.design import Design

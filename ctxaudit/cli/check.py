@@ -10,13 +10,7 @@ from ctxaudit.audit.check.git import hook_base
 from ctxaudit.audit.check.selection import Selection
 from ctxaudit.audit.check.starter import STARTER, write_starter
 from ctxaudit.cli.endpoint import LiveOptions, call_progress, endpoint_options, write_estimate
-from ctxaudit.cli.options import (
-    FORMAT,
-    AllOption,
-    AsOption,
-    OutputOption,
-    settings_options,
-)
+from ctxaudit.cli.options import FORMAT, AllOption, AsOption, OutputOption, settings_options
 from ctxaudit.cli.output import complain, refuse_overwriting, write, write_view
 from ctxaudit.count.text import expect_files
 from ctxaudit.live.replay.compare import DEFAULT_RUNS, FEWEST_RUNS

@@ -4,14 +4,7 @@ from typer import Argument, Option
 
 from ctxaudit.audit.diff import compare
 from ctxaudit.cli.inputs import read_label
-from ctxaudit.cli.options import (
-    AllOption,
-    AsOption,
-    OutputOption,
-    PageFormat,
-    RedactOption,
-    settings_options,
-)
+from ctxaudit.cli.options import AllOption, AsOption, OutputOption, PageFormat, RedactOption, settings_options
 from ctxaudit.cli.output import refuse_overwriting, write, write_result
 from ctxaudit.count.text import expect_files
 from ctxaudit.render.diff import diff_view

@@ -4,14 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from ctxaudit.audit.facts import fact_versions
-from ctxaudit.cli.options import (
-    AllOption,
-    LogArgument,
-    OutputOption,
-    ReportFormat,
-    parse_time,
-    settings_options,
-)
+from ctxaudit.cli.options import AllOption, LogArgument, OutputOption, ReportFormat, parse_time, settings_options
 from ctxaudit.cli.output import complain, refuse_overwriting, write_result
 from ctxaudit.facts.versions import State
 from ctxaudit.render.facts import facts_view

@@ -5,12 +5,7 @@ from typer import Argument, Option
 
 from ctxaudit.audit.learn import learn
 from ctxaudit.audit.result import SCHEMA
-from ctxaudit.cli.options import (
-    ConfigOption,
-    OutputOption,
-    ProviderOption,
-    ReportFormat,
-)
+from ctxaudit.cli.options import ConfigOption, OutputOption, ProviderOption, ReportFormat
 from ctxaudit.cli.output import complain, refuse_overwriting, write_result
 from ctxaudit.context import CtxauditError
 from ctxaudit.count.models import find_models

@@ -3,11 +3,7 @@ from typing import Annotated
 from typer import Option
 
 from ctxaudit.cli.endpoint import LiveOptions, endpoint_options, running
-from ctxaudit.cli.options import (
-    OutputOption,
-    ReportFormat,
-    settings_options,
-)
+from ctxaudit.cli.options import OutputOption, ReportFormat, settings_options
 from ctxaudit.cli.output import write_result
 from ctxaudit.live.probe.run import DEFAULT_UP_TO, MOST_UP_TO, Prober
 from ctxaudit.render.probe import probe_view

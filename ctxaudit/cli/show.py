@@ -3,14 +3,7 @@ from typing import Annotated
 from typer import Option
 
 from ctxaudit.cli.inputs import read_label
-from ctxaudit.cli.options import (
-    AsOption,
-    CallOption,
-    FileArgument,
-    OutputOption,
-    ReportFormat,
-    settings_options,
-)
+from ctxaudit.cli.options import AsOption, CallOption, FileArgument, OutputOption, ReportFormat, settings_options
 from ctxaudit.cli.output import refuse_overwriting, write, write_view
 from ctxaudit.count.text import expect_files
 from ctxaudit.formats.replay import replayable

@@ -5,13 +5,7 @@ from typer import Argument, Option
 from ctxaudit.audit.trace import trace
 from ctxaudit.audit.trace.local import local_transcripts
 from ctxaudit.audit.trace.result import Conversation
-from ctxaudit.cli.options import (
-    FORMAT,
-    AllOption,
-    OutputOption,
-    RedactOption,
-    settings_options,
-)
+from ctxaudit.cli.options import FORMAT, AllOption, OutputOption, RedactOption, settings_options
 from ctxaudit.cli.output import complain, refuse_overwriting, write, write_view
 from ctxaudit.cli.progress import progress
 from ctxaudit.cli.workers import jobs_for, workers

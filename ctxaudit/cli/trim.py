@@ -8,14 +8,7 @@ from typer import Option
 from ctxaudit.audit.trim.strategies import KEEP, SUMMARY, compare_strategies
 from ctxaudit.audit.trim.trim import Trimmer, room_of
 from ctxaudit.cli.inputs import read_label
-from ctxaudit.cli.options import (
-    AllOption,
-    CallOption,
-    FileArgument,
-    OutputOption,
-    format_by_suffix,
-    settings_options,
-)
+from ctxaudit.cli.options import AllOption, CallOption, FileArgument, OutputOption, format_by_suffix, settings_options
 from ctxaudit.cli.output import names_file, refuse_overwriting, write, write_result
 from ctxaudit.count.text import expect_files
 from ctxaudit.render.json import request_to_json

@@ -3,13 +3,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from ctxaudit.audit.why import why
-from ctxaudit.cli.options import (
-    FORMAT,
-    LogArgument,
-    OutputOption,
-    RedactOption,
-    settings_options,
-)
+from ctxaudit.cli.options import FORMAT, LogArgument, OutputOption, RedactOption, settings_options
 from ctxaudit.cli.output import complain, refuse_overwriting, write, write_result
 from ctxaudit.render.why import to_mermaid, why_view
 from ctxaudit.settings import Settings

@@ -4,18 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
 from ctxaudit.context import Block, JsonPath, Message, Reasoning, Reply, Role, Section, Text, ToolCall, ToolResult
-from ctxaudit.context.values import (
-    Object,
-    as_list,
-    as_object,
-    as_str,
-    as_text,
-    as_time,
-    decoded,
-    dig,
-    first,
-    first_key,
-)
+from ctxaudit.context.values import Object, as_list, as_object, as_str, as_text, as_time, decoded, dig, first, first_key
 from ctxaudit.formats.dialects import dialect
 from ctxaudit.formats.dialects.openai_chat import OpenAIChat
 from ctxaudit.formats.dialects.parts import (

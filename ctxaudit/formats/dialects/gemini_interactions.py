@@ -7,15 +7,7 @@ from ctxaudit.context import Block, JsonPath, Message, Options, OutputSchema, Re
 from ctxaudit.context.values import Object, as_count, as_list, as_object, as_str, decoded, dig, first
 from ctxaudit.formats.dialects.base import Dialect
 from ctxaudit.formats.dialects.definitions import read_schema, read_tools
-from ctxaudit.formats.dialects.parts import (
-    opaque,
-    read_content,
-    read_part,
-    role_of,
-    tool_call,
-    tool_result,
-    with_text,
-)
+from ctxaudit.formats.dialects.parts import opaque, read_content, read_part, role_of, tool_call, tool_result, with_text
 from ctxaudit.formats.dialects.shape import ANYTHING, UNTYPED, shape
 from ctxaudit.formats.dialects.shared_options import read_tool_choice
 from ctxaudit.formats.dialects.shared_shapes import TOOL

@@ -23,11 +23,7 @@ from ctxaudit.formats.dialects.definitions import read_format, read_tools, write
 from ctxaudit.formats.dialects.parts import read_content, with_text
 from ctxaudit.formats.dialects.responses_items import ITEM, output_of, read_item
 from ctxaudit.formats.dialects.shape import shape
-from ctxaudit.formats.dialects.shared_options import (
-    read_claude_options,
-    read_reasoning,
-    read_tool_choice,
-)
+from ctxaudit.formats.dialects.shared_options import read_claude_options, read_reasoning, read_tool_choice
 from ctxaudit.formats.dialects.shared_shapes import OPTIONS, PART
 from ctxaudit.formats.dialects.usage import reply_of
 from ctxaudit.formats.model_names import read_name

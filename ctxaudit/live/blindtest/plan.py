@@ -13,15 +13,7 @@ from ctxaudit.flow.prefixes import sent_key
 from ctxaudit.formats.dialects.base import Turn
 from ctxaudit.formats.edit import edited
 from ctxaudit.live.answer import SHORT_ANSWER, Ask
-from ctxaudit.live.blindtest.design import (
-    CONTEXTS,
-    MOST_PER_POSITION,
-    QUESTIONS_PER_RULE,
-    Design,
-    Scene,
-    Stage,
-    Trial,
-)
+from ctxaudit.live.blindtest.design import CONTEXTS, MOST_PER_POSITION, QUESTIONS_PER_RULE, Design, Scene, Stage, Trial
 from ctxaudit.live.blindtest.facts import FactPicker, FactWording
 from ctxaudit.live.blindtest.haystack import ROLE, haystack, looked_up
 from ctxaudit.live.blindtest.planting import PlantingSites, Spot, planted

@@ -7,15 +7,7 @@ from ctxaudit.stale import lexicon
 from ctxaudit.stale.calls.tool_names import Effect
 from ctxaudit.stale.changes import Cause, Outdating
 from ctxaudit.stale.detectors.filters import filters_of, is_by_id
-from ctxaudit.stale.names import (
-    is_distinctive,
-    key_strength,
-    kind_of,
-    spelling,
-    stem,
-    stems,
-    terms,
-)
+from ctxaudit.stale.names import is_distinctive, key_strength, kind_of, spelling, stem, stems, terms
 from ctxaudit.stale.observation import Observation
 from ctxaudit.stale.outcome import Outcome
 from ctxaudit.stale.profiles import Toolbox

@@ -9,15 +9,7 @@ from ctxaudit.stale.changes import Cause, Outdating, about
 from ctxaudit.stale.compare import differences, matters
 from ctxaudit.stale.detectors.filters import filters_of
 from ctxaudit.stale.detectors.index import CurrentResults, View
-from ctxaudit.stale.names import (
-    is_generic,
-    is_reserve,
-    key_strength,
-    kind_of,
-    nouns,
-    spelling,
-    summed,
-)
+from ctxaudit.stale.names import is_generic, is_reserve, key_strength, kind_of, nouns, spelling, summed
 from ctxaudit.stale.observation import Observation
 from ctxaudit.stale.records import as_id
 

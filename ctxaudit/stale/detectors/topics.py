@@ -12,14 +12,7 @@ from ctxaudit.stale.detectors.filters import falls_within, filters_of, is_by_id,
 from ctxaudit.stale.detectors.index import CurrentResults, View
 from ctxaudit.stale.detectors.lists import bare_members, effect_on_list, fits_members, member_fields, shows_list
 from ctxaudit.stale.detectors.writes import assigned, sets_nothing_new, spends
-from ctxaudit.stale.names import (
-    key_strength,
-    kind_of,
-    nouns,
-    spelling,
-    stems,
-    terms,
-)
+from ctxaudit.stale.names import key_strength, kind_of, nouns, spelling, stems, terms
 from ctxaudit.stale.observation import Observation
 from ctxaudit.stale.outcome import Outcome
 from ctxaudit.stale.profiles import Toolbox

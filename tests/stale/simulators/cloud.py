@@ -1,12 +1,7 @@
 """Pascal-case envelopes, things known by name, and request ids."""
 # ruff: noqa: N802, N803
 
-from tests.stale.simulators.simulator import (
-    Domain,
-    read,
-    require,
-    write,
-)
+from tests.stale.simulators.simulator import Domain, read, require, write
 
 
 class Cloud(Domain):

@@ -5,17 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ctxaudit.context import Location
-from ctxaudit.context.values import (
-    Object,
-    as_count,
-    as_object,
-    as_objects,
-    as_str,
-    as_text,
-    decoded,
-    dig,
-    first,
-)
+from ctxaudit.context.values import Object, as_count, as_object, as_objects, as_str, as_text, decoded, dig, first
 from ctxaudit.formats.containers.common.entries import Entries, entries_under
 from ctxaudit.formats.containers.common.unlogged import DEFINITIONS
 from ctxaudit.formats.containers.transcripts import parts
