@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Any
 
-from ctxaudit.context import Block, Call, Message
+from ctxaudit.context import Block, Call, Message, Role
 from ctxaudit.context.values import Object, as_list, as_object, as_str, dig, first
 
 
@@ -75,7 +75,7 @@ def features_of(call: Call) -> frozenset[str]:
         Feature.CACHE_OPTIONS: body.get("prompt_cache_options"),
         Feature.LONG_CACHE: dig(body, "prompt_cache_options", "ttl") == "12h",
         Feature.MEMORY_CACHE: body.get("prompt_cache_retention") == "in_memory",
-        Feature.REMOVED_SAMPLING: (call.envelope.api_version or "") >= "2026-10-21"
+        Feature.REMOVED_SAMPLING: has_strict_version(call)
         and any(body.get(name) is not None for name in ("temperature", "top_p", "top_k")),
         **_sampling(body),
     }
@@ -109,6 +109,17 @@ def _is_sent_whole(call: Call, body: Object) -> bool:
     """Return whether a body is surely a whole request to generate, and not a draft or a request to count."""
     url = call.envelope.url
     return "token" not in url.rpartition("/")[2] if url else "anthropic_version" in body or is_batched(call)
+
+
+def has_strict_version(call: Call) -> bool:
+    """Return whether the request asks for Anthropic's API of 2026-10-21 or later, which refuses more."""
+    return (call.envelope.api_version or "") >= "2026-10-21"
+
+
+def is_refused_by_strict_version(call: Call, message: Message, block: Block) -> bool:
+    """Return whether a block is a document in a reply, or a user's text with citations."""
+    kind, citations = (dig(call.body, *block.path, key) for key in ("type", "citations"))
+    return kind == "document" if message.role is Role.ASSISTANT else kind == "text" and bool(citations)
 
 
 def is_batched(call: Call) -> bool:

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.helpers import assistant, chat, system, user
+from tests.helpers import assistant, chat, findings, system, user
 from tests.rules.dialects import (
     ANSWER,
     ASKS,
@@ -113,3 +113,23 @@ def test_what_providers_refuse(body, path):
 def test_mistral_takes_no_system_message_after_a_reply():
     body = chat(HI, OK, system("Now in French."), HI, model="mistral-small-latest")
     assert found(body)[0] == ("invalid-request", "messages[2]")
+
+
+DOCUMENT = {"type": "document", "source": {"type": "text", "media_type": "text/plain", "data": "Refunds take a day."}}
+CITING = {"type": "text", "text": "A day.", "citations": [{"type": "char_location", "cited_text": "a day"}]}
+
+
+@pytest.mark.parametrize(
+    ("version", "asked", "answered", "paths"),
+    [
+        ("2026-10-21", DOCUMENT, CITING, []),
+        ("2026-10-21", {**CITING, "citations": []}, CITING, []),
+        ("2026-10-21", CITING, CITING, ["messages[0].content[0]"]),
+        ("2026-10-21", DOCUMENT, DOCUMENT, ["messages[1].content[0]"]),
+        ("2023-06-01", CITING, DOCUMENT, []),
+    ],
+)
+def test_the_newer_api_takes_documents_only_from_users_and_citations_only_in_replies(version, asked, answered, paths):
+    request = claude(user([asked]), assistant([answered]), user("Thanks."))
+    record = {"api_version": version, "request": request}
+    assert [one["path"] for one in findings(record, "invalid-request")] == paths

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ctxaudit.context import Finding, Message, OutputSchema, Role, Severity, Text
 from ctxaudit.context.cache import cached
-from ctxaudit.formats.features import Feature, is_batched
+from ctxaudit.formats.features import Feature, has_strict_version, is_batched, is_refused_by_strict_version
 from ctxaudit.formats.written import slip_in
 from ctxaudit.rules import AuditedCall, Thread
 from ctxaudit.rules.evidence.requirements.models import restricted
@@ -140,6 +140,18 @@ def gemini_calls(call: AuditedCall, scan: RequirementScan) -> Finding | None:
         return fault(opening, "The conversation starts with a tool call.", "cut the history at a user turn")
     what = "This call of the current turn has no thought signature."
     return restricted(call, Feature.STRIPPED_REASONING, scan.unsigned_call, what) if scan.unsigned_call else None
+
+
+@requirement("request", "claude")
+def strict_content(call: AuditedCall, _scan: RequirementScan) -> Finding | None:
+    """Anthropic's guide to API version 2026-10-21."""
+    request = call.request
+    for message in request.messages if has_strict_version(request) and call.window.host == "anthropic" else ():
+        for block in message.blocks:
+            if is_refused_by_strict_version(request, message, block):
+                what = "a document in a reply" if message.role is Role.ASSISTANT else "citations on a user's text"
+                return fault(block, f"This version of the API refuses {what}.", "move or leave out that part")
+    return None
 
 
 class _MentionsJson:
