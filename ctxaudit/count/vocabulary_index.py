@@ -3,15 +3,15 @@
 Most words are an entry of the vocabulary, and the others need only a few entries. A trie that loads at once has them.
 """
 
+import re
 import sys
 from array import array
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 from unicodedata import category
 
-import regex
 import splintr
 from marisa_trie import BinaryTrie
 from msgspec import msgpack
@@ -31,6 +31,7 @@ _MERGING = 15
 _FORMAT = f"v1-{sys.byteorder}"
 _NO_ENTRY = sys.maxsize
 _UNASSIGNED = "Cn"
+_ASCII_CLASSES = {"L": "A-Za-z", "Lu": "A-Z", "Ll": "a-z", "N": "0-9"}
 
 
 class VocabularyIndex:
@@ -39,16 +40,31 @@ class VocabularyIndex:
     def __init__(self, pattern: str, prepared: bytes, whole: Callable[[str], int]) -> None:
         trie, ranks = msgpack.decode(prepared)
         self._trie, self._ranks = BinaryTrie().frombytes(trie), array("I", ranks)
-        self._words, self._whole = regex.compile(pattern).findall, whole
-        self._word_tokens = cache(self._merge)
+        self._pattern, self._whole = pattern, whole
+        self._word_tokens, self._rank = cache(self._merge), cache(self._look_up)
         self._allowance = ALLOWANCE
 
     def count(self, text: str) -> int:
         self._allowance -= len(text)
+        kinds = set() if text.isascii() or self._allowance <= 0 else set(map(category, re.findall("[^\0-\x7f]", text)))
         # The two regex engines may know different versions of Unicode, and so disagree on the newest characters.
-        if self._allowance <= 0 or (not text.isascii() and _UNASSIGNED in map(category, set(text))):
+        if self._allowance <= 0 or _UNASSIGNED in kinds:
             return self._whole(text)
-        return sum(map(self._word_tokens, self._words(text)))
+        is_plain = all(kind[0] in "PS" for kind in kinds)
+        return sum(map(self._word_tokens, (self._plain_words if is_plain else self._any_words)(text)))
+
+    @cached_property
+    def _plain_words(self) -> Callable[[str], list[str]]:
+        """Splits a text that has nothing beyond ASCII but punctuation and symbols, twice as fast as `_any_words`."""
+        bracketed = re.sub(r"\\p\{\w+\}(?=[+{])", r"[\g<0>]", self._pattern)
+        plain = re.sub(r"\\p\{(\w+)\}", lambda found: _ASCII_CLASSES.get(found[1], ""), bracketed)
+        return re.compile(plain, re.ASCII).findall
+
+    @cached_property
+    def _any_words(self) -> Callable[[str], list[str]]:
+        import regex
+
+        return regex.compile(self._pattern).findall
 
     def _merge(self, word: str) -> int:
         """Return a word's tokens by byte-pair encoding, which keeps joining the two parts with the lowest rank."""
@@ -68,7 +84,7 @@ class VocabularyIndex:
                 ranks[pair] = self._rank(parts[pair] + parts[pair + 1])
         return len(parts)
 
-    def _rank(self, entry: bytes) -> int:
+    def _look_up(self, entry: bytes) -> int:
         number: int | None = self._trie.get(entry)
         return _NO_ENTRY if number is None else self._ranks[number]
 

@@ -26,6 +26,13 @@ def test_counts_equal_the_whole_vocabularys(name, data):
     assert open_index(name, whole).count(text) == whole(text)
 
 
+@pytest.mark.parametrize("name", PATTERNS)
+@given(st.lists(st.text(st.characters(codec="ascii")) | st.characters(categories=["P", "S"])).map("".join))
+def test_counts_of_ascii_with_any_symbols_equal_the_whole_vocabularys(name, text):
+    whole = loaded(name)[0]
+    assert open_index(name, whole).count(text) == whole(text)
+
+
 @pytest.mark.parametrize(
     "text", ["a " * ALLOWANCE, "zq" * 5000, "a\U000e0000s"], ids=["long", "long word", "unassigned"]
 )
