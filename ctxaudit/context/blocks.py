@@ -158,6 +158,8 @@ class ToolResult(Block):
     is_error: bool = False
     standalone: bool = False
     """It names its tool and no call, as the API allows for output that the model did not ask for."""
+    needs_call: bool = True
+    """False under OpenAI's deprecated `function` role, for which the API checks no pairing."""
     partial: bool = False
     """The tool is still running, and later results may answer the same call."""
     call: ToolCall | None = None

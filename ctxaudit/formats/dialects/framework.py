@@ -44,6 +44,9 @@ class Framework(OpenAIChat):
             blocks = _result({**item, "output": item.get(key), "id": None}, path, key)
         elif role is Role.ASSISTANT:
             blocks = _joined(blocks, self._beside_content(item, path))
+        for block in blocks:
+            if isinstance(block, ToolResult):
+                block.needs_call = written != "function" or key == "parts"
         time = as_time(first(item, "timestamp", "created_at"))
         metadata = as_object(item.get("metadata")) or None
         return Message(role, blocks, path, written, as_str(item.get("name")), as_str(item.get("id")), time, metadata)

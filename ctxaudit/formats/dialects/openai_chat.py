@@ -66,6 +66,8 @@ class OpenAIChat(Dialect):
         name = as_str(first(item, "name", "tool_name"))
         if role is Role.TOOL:
             blocks = tool_result(content, item.get("tool_call_id"), path, "content", name)
+            if isinstance(result := blocks[0], ToolResult):
+                result.needs_call = written != "function"
         elif role is Role.ASSISTANT:
             blocks = [*_reasoning(item, path), *read_content(content, (*path, "content")), *_after_content(item, path)]
         else:

@@ -54,8 +54,7 @@ class Pairing(IgnoresPrompt):
                 self.waiting[block.path] = block, message
             elif isinstance(block, ToolResult) and message.role is not Role.ASSISTANT:
                 answers = True
-                # The deprecated `function` role needs no call.
-                if message.written_role != "function" and not block.standalone:
+                if block.needs_call and not block.standalone:
                     self._answer(block)
             elif isinstance(block, Opaque):
                 answers |= self._read_opaque(block)
