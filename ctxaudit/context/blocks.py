@@ -86,6 +86,8 @@ class Opaque(Block):
 
     held: bool = False
     """It only refers to content that the server holds, which may be of any size."""
+    call_id: str | None = None
+    """The id of a tool call that it names, and so may answer."""
 
 
 class Unknown(Opaque):
@@ -135,8 +137,8 @@ class ToolCall(Block):
     signature: str | None = None
     hosted: bool = False
     """The provider runs it, so the request need not hold a result."""
-    is_async: bool = False
-    """The conversation may go on while it is running, so its result may come late or not at all."""
+    needs_result: bool = True
+    """False if the API lets the conversation go on without one: the call is asynchronous, or in a deprecated form."""
     many_results: bool = False
     """Any number of results may answer it."""
 
@@ -160,6 +162,8 @@ class ToolResult(Block):
     """It names its tool and no call, as the API allows for output that the model did not ask for."""
     needs_call: bool = True
     """False under OpenAI's deprecated `function` role, for which the API checks no pairing."""
+    by_position: bool = False
+    """It may answer a call of the turn before whatever its name and id, as Gemini checks only the number of results."""
     partial: bool = False
     """The tool is still running, and later results may answer the same call."""
     call: ToolCall | None = None

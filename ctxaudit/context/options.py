@@ -55,6 +55,8 @@ class Options(Struct):
     """With `truncate`: the server cuts the start of the input, as vLLM does for `truncate_prompt_tokens: -1`."""
     held_context: str | None = None
     """The id of context that the server holds: a previous response, a conversation, a cache, a stored prompt."""
+    transient_prompt: bool = False
+    """The separate system prompt is for this request alone, and never becomes part of what the server holds."""
     instructions_last: bool = False
     """The server puts the separate system prompt after the messages, where it is never cached."""
     auto_compaction: bool = False

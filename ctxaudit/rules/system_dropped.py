@@ -63,8 +63,8 @@ def _is_prompt(message: Message) -> bool:
 
 def _is_dropped(prompt: Message, previous: Call, call: AuditedCall) -> bool:
     text, now = prompt.text.strip(), call.request
-    # The server keeps a system message of an earlier response or a cache, but never `instructions`.
-    if now.options.held_context and prompt.path != ("instructions",):
+    # The server keeps a system message of an earlier response or a cache, unless it was sent for one request alone.
+    if now.options.held_context and not previous.options.transient_prompt:
         return False
     # Passages that were retrieved for one turn are not owed to the next.
     if prompt.blocks[0].passages and any(map(_is_prompt, now.messages)):

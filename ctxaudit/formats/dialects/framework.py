@@ -46,7 +46,8 @@ class Framework(OpenAIChat):
             blocks = _joined(blocks, self._beside_content(item, path))
         for block in blocks:
             if isinstance(block, ToolResult):
-                block.needs_call = written != "function" or key == "parts"
+                block.by_position = key == "parts"  # The message may have been Gemini's.
+                block.needs_call = written != "function" or block.by_position
         time = as_time(first(item, "timestamp", "created_at"))
         metadata = as_object(item.get("metadata")) or None
         return Message(role, blocks, path, written, as_str(item.get("name")), as_str(item.get("id")), time, metadata)

@@ -248,7 +248,7 @@ def _result(part: Object, path: JsonPath) -> list[Block]:
     function = as_object(part[key])
     value = function.get("response")
     text, name, call_id = as_text(value), as_str(function.get("name")), as_str(function.get("id"))
-    result = ToolResult(text, path, name=name, call_id=call_id, parts=(text,), value=value)
+    result = ToolResult(text, path, name=name, call_id=call_id, parts=(text,), value=value, by_position=True)
     result.is_error, result.partial = bool(dig(value, "error")), _get(function, "willContinue") is True
     media = _blocks(function.get("parts"), (*path, key, "parts"))
     for block in media:

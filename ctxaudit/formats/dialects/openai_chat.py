@@ -158,7 +158,9 @@ def _after_content(item: Object, path: JsonPath) -> Iterator[Block]:
     if refusal := as_str(item.get("refusal")):
         yield Text(refusal, (*path, "refusal"))
     if function := as_object(item.get("function_call")):
-        yield tool_call(function.get("name"), function.get("arguments"), None, (*path, "function_call"))
+        call = tool_call(function.get("name"), function.get("arguments"), None, (*path, "function_call"))
+        call.needs_result = False
+        yield call
     for index, entry in enumerate(map(as_object, as_list(item.get("tool_calls")))):
         function = as_object(first(entry, "function", "custom")) or entry
         arguments = first(function, "arguments", "input", "args", "parameters")

@@ -82,6 +82,7 @@ class OpenAIResponses(Dialect):
             json_mode=dig(body, "text", "format", "type") == "json_object",
             truncate=None if body.get("truncation") is None else body["truncation"] == "auto",
             held_context=as_str(dig(held, "id") or held),
+            transient_prompt=bool(body.get("instructions")),
             instructions_last=bool(body.get("instructions")) and _puts_instructions_last(as_str(body.get("model"))),
             stored=as_bool(body.get("store")),
         )

@@ -65,11 +65,11 @@ def read_part(part: Any, path: JsonPath) -> list[Block]:
 
 
 def unknown(kind: str, part: Any, path: JsonPath) -> Unknown:
-    return Unknown(as_text(part), path, name=kind)
+    return Unknown(as_text(part), path, name=kind, call_id=as_str(dig(part, "call_id")))
 
 
 def opaque(kind: str, part: Any, path: JsonPath) -> Opaque:
-    return Opaque(as_text(part), path, name=kind)
+    return Opaque(as_text(part), path, name=kind, call_id=as_str(dig(part, "call_id")))
 
 
 def tool_call(name: Any, arguments: Any, call_id: Any, path: JsonPath) -> ToolCall:

@@ -89,8 +89,8 @@ def _call(item: Object, path: JsonPath) -> list[Block]:
     call = tool_call(item.get("name", kind.removesuffix("_call")), arguments, item.get("call_id"), path)
     in_container = dig(item, "environment", "type") == "container_reference"
     call.hosted = in_container or item.get("execution") == "server" or (kind == "tool_search_call" and not call.call_id)
-    call.is_async = item.get("async") is True
-    call.many_results = call.is_async or kind == "custom_tool_call"
+    call.needs_result = item.get("async") is not True
+    call.many_results = not call.needs_result or kind == "custom_tool_call"
     return [call]
 
 

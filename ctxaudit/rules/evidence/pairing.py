@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ctxaudit.context import Block, Finding, JsonPath, Message, Opaque, Role, Section, Severity, ToolCall, ToolResult
-from ctxaudit.context.values import as_str, decoded, dig
 from ctxaudit.formats.providers import SELF_HOSTED
 from ctxaudit.rules import AuditedCall, Thread
 from ctxaudit.rules.core.threads import IgnoresPrompt
@@ -66,8 +65,7 @@ class Pairing(IgnoresPrompt):
         self._previous_role = message.role
 
     def _needs_result(self, call: ToolCall) -> bool:
-        is_deprecated_form = call.path[-1] == "function_call"
-        return not (call.hosted or call.is_async or call.name in self._async_tools or is_deprecated_form)
+        return call.needs_result and not (call.hosted or call.name in self._async_tools)
 
     def _answer(self, result: ToolResult) -> None:
         answered = result.call or self._next_in_turn(result)
@@ -83,8 +81,8 @@ class Pairing(IgnoresPrompt):
                     break
 
     def _next_in_turn(self, result: ToolResult) -> ToolCall | None:
-        """Gemini, and any server that gets no ids, goes by the number of results and not by their names."""
-        if self.waiting and (result.call_id is None or "parts" in result.path):
+        """Return a waiting call of the latest turn, if the server goes by the number of results and not by ids."""
+        if self.waiting and (result.call_id is None or result.by_position):
             call, asked = next(reversed(self.waiting.values()))
             if asked.index >= (self.moved_on.index if self.moved_on else 0):
                 return call
@@ -93,10 +91,9 @@ class Pairing(IgnoresPrompt):
     def _read_opaque(self, block: Opaque) -> bool:
         """Read an item whose meaning is not known in full, and return whether it may answer a call."""
         self._has_references |= block.held
-        if not self.waiting or "call_id" not in block.text:
+        if not self.waiting or block.call_id is None:
             return False
-        answered = as_str(dig(decoded(block.text), "call_id"))
-        for path in [path for path, (call, _) in self.waiting.items() if call.call_id == answered]:
+        for path in [path for path, (call, _) in self.waiting.items() if call.call_id == block.call_id]:
             del self.waiting[path]
         return True
 
