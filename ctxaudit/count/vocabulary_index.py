@@ -9,7 +9,7 @@ from array import array
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, cached_property
-from itertools import pairwise
+from operator import add
 from unicodedata import category
 
 import splintr
@@ -24,12 +24,15 @@ PATTERNS: dict[str, str] = {
     "cl100k_base": splintr.CL100K_BASE_PATTERN,
     "llama3": splintr.LLAMA3_PATTERN,
 }
-ALLOWANCE = 1_400_000
+ALLOWANCE = 1_800_000
 """An index splits this many characters in the time that setting up the whole vocabulary takes."""
 _MERGING = 15
 """To merge a byte of a word takes as long as to split this many characters."""
 _FORMAT = f"v1-{sys.byteorder}"
-_NO_ENTRY = sys.maxsize
+_NO_ENTRY = 10**9
+_BYTES = [bytes([code]) for code in range(256)]
+_EDGE = b"\xff\xff"
+"""Stands at each end of a word. It is not UTF-8, so it joins nothing."""
 _UNASSIGNED = "Cn"
 _ASCII_CLASSES = {"L": "A-Za-z", "Lu": "A-Z", "Ll": "a-z", "N": "0-9"}
 
@@ -74,15 +77,13 @@ class VocabularyIndex:
         self._allowance -= len(data) * (_MERGING + len(data) // 16)
         if self._allowance <= 0:
             return self._whole(word)
-        parts = [data[at : at + 1] for at in range(len(data))]
-        ranks = [self._rank(left + right) for left, right in pairwise(parts)]
-        while (lowest := min(ranks, default=_NO_ENTRY)) != _NO_ENTRY:
+        parts = [_EDGE, *map(_BYTES.__getitem__, data), _EDGE]
+        ranks = list(map(self._rank, map(add, parts, parts[1:])))
+        while (lowest := min(ranks)) != _NO_ENTRY:
             at = ranks.index(lowest)
             parts[at] += parts.pop(at + 1)
-            del ranks[at]
-            for pair in range(max(0, at - 1), min(at + 1, len(ranks))):
-                ranks[pair] = self._rank(parts[pair] + parts[pair + 1])
-        return len(parts)
+            ranks[at - 1 : at + 2] = self._rank(parts[at - 1] + parts[at]), self._rank(parts[at] + parts[at + 1])
+        return len(parts) - 2
 
     def _look_up(self, entry: bytes) -> int:
         number: int | None = self._trie.get(entry)
