@@ -49,9 +49,11 @@ class VocabularyIndex:
 
     def count(self, text: str) -> int:
         self._allowance -= len(text)
-        kinds = set() if text.isascii() or self._allowance <= 0 else set(map(category, re.findall("[^\0-\x7f]", text)))
+        if self._allowance <= 0:
+            return self._whole(text)
+        kinds = set() if text.isascii() else set(map(category, re.findall("[^\0-\x7f]", text)))
         # The two regex engines may know different versions of Unicode, and so disagree on the newest characters.
-        if self._allowance <= 0 or _UNASSIGNED in kinds:
+        if _UNASSIGNED in kinds:
             return self._whole(text)
         is_plain = all(kind[0] in "PS" for kind in kinds)
         return sum(map(self._word_tokens, (self._plain_words if is_plain else self._any_words)(text)))
