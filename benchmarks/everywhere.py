@@ -14,7 +14,8 @@ from pathlib import Path
 from benchmarks.inputs import Writer, agent_run, message, request
 from benchmarks.timing import CTXAUDIT, measure, print_table, seconds_of
 
-CLAIM = "amount 12.5"
+CLAIM = "amount 154.7"
+"""The inputs with invoices hold this at both sizes, so `why` does the same work on both."""
 BUDGET = 100_000
 
 
