@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 from msgspec import Struct, field
 
 from ctxaudit.context.location import JsonPath, format_path
+from ctxaudit.context.values import Object, as_object
 
 
 class Section(StrEnum):
@@ -116,6 +117,11 @@ class ToolDefinition(Block):
     annotations: Mapping[str, Any] | None = None
     raw_schema: bool = False
     """`parameters` was sent as plain JSON Schema, to a provider that also has a schema type of its own."""
+
+    @property
+    def properties(self) -> Object:
+        """The schema of each parameter, by its name."""
+        return as_object(as_object(self.parameters).get("properties"))
 
 
 class OutputSchema(Block):

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from ctxaudit.context.blocks import Block, Opaque, ResultCache, ToolCall, ToolResult
+from ctxaudit.context.blocks import Block, Opaque, ResultCache, Text, ToolCall, ToolResult
 from ctxaudit.context.location import JsonPath
 
 _OVERHEAD = 1000
@@ -68,6 +68,10 @@ class Message(Struct, eq=False):
     @property
     def by_person(self) -> bool:
         return self.turn == self.index
+
+    @property
+    def is_blank(self) -> bool:
+        return all(isinstance(block, Text) and (not block.text or block.text.isspace()) for block in self.blocks)
 
     @property
     def is_tool_traffic(self) -> bool:

@@ -3,7 +3,7 @@ from collections.abc import Iterator, Sequence
 from ctxaudit.context import Block, Finding, Message, Role, Section, Severity, Text
 from ctxaudit.context.scanning import Span
 from ctxaudit.rules import AuditedCall, Thread, rule
-from ctxaudit.rules.evidence.text.prose import authored_spans
+from ctxaudit.rules.evidence.text.prose import authored_spans, retrieved_spans
 from ctxaudit.settings.positions import DepthRanges
 
 _LONG_CONTEXT = 8000
@@ -59,13 +59,12 @@ class _Landmarks:
         self.last_passage: tuple[Message, Block] | None = None
 
     def replace_prompt(self, old: Sequence[Message], new: Sequence[Message]) -> bool:
-        blocks = (block for message in (*old, *new) for block in message.blocks)
-        return not any(block.passages or block.section is Section.RETRIEVED for block in blocks)
+        return not any(retrieved_spans(block) for message in (*old, *new) for block in message.blocks)
 
     def feed(self, message: Message) -> None:
         for block in message.blocks if message.role is not Role.ASSISTANT else ():
             if isinstance(block, Text):
-                is_passage = bool(block.passages) or block.section is Section.RETRIEVED
+                is_passage = bool(retrieved_spans(block))
                 if is_passage or message.by_person or message.role is Role.SYSTEM:
                     self.last_given = message
                 if is_passage:

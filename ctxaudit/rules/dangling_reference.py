@@ -29,9 +29,7 @@ def dangling_reference(call: AuditedCall) -> Iterator[Finding]:
         user: <contract>...</contract> Change it to run for two years.
     """
     request, turn = call.request, call.request.current_turn
-    if turn is None or request.options.held_context or request.envelope.template:
-        return
-    if not request.envelope.omitted.isdisjoint(_SPOKEN):
+    if turn is None or request.envelope.template or not all(map(request.shows, _SPOKEN)):
         return
     block = turn.blocks[0]
     for reference in _references(turn, request.messages):

@@ -34,9 +34,8 @@ def escaped_text(block: Block, thread: Thread) -> Iterator[Finding]:
     if escapes < FEWEST_ESCAPES or _MOST_WASTE * escapes < _LEAST_SHARE * thread.meter.tokens(block):
         return
     tokens, needed = thread.meter.text(block.text), thread.meter.text(unescaped(block.text))
-    if tokens - needed >= max(
-        _LEAST_SAVING, (_LEAST_SHARE_OF_OUTPUT if is_program_output(block) else _LEAST_SHARE) * tokens
-    ):
+    least_share = _LEAST_SHARE_OF_OUTPUT if is_program_output(block) else _LEAST_SHARE
+    if tokens - needed >= max(_LEAST_SAVING, least_share * tokens):
         yield Finding(
             at=block,
             message=f"{plural(escapes, 'character')} arrive as \\uXXXX escapes: "

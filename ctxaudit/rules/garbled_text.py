@@ -5,7 +5,7 @@ from ctxaudit.context.scanning import Span
 from ctxaudit.context.values import as_text, decoded
 from ctxaudit.context.wording import excerpt
 from ctxaudit.rules import AuditedCall, rule
-from ctxaudit.rules.evidence.text.collected import collected
+from ctxaudit.rules.core.collected import collected
 from ctxaudit.rules.evidence.text.escapes import count_escapes
 from ctxaudit.rules.evidence.text.garbling import printed_object, template_token, wrongly_decoded
 from ctxaudit.rules.evidence.text.origins import is_program_output

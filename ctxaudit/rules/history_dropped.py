@@ -6,7 +6,7 @@ from msgspec import Struct
 from ctxaudit.context import Block, Call, Finding, Message, Role, Section, Severity, Text
 from ctxaudit.context.wording import excerpt, plural
 from ctxaudit.rules import AuditedCall, rule
-from ctxaudit.rules.evidence.text.collected import collected
+from ctxaudit.rules.core.collected import collected
 from ctxaudit.rules.evidence.text.summaries import empty_summary
 
 # Long words, anything with a digit, and runs of Chinese, which has no spaces.
@@ -70,9 +70,8 @@ def _empty_summary(call: AuditedCall) -> Iterator[Finding]:
     for message, block, offset in call.scan(_empty_summaries).found[-1:]:
         took_their_place = bool(call.step.removed and call.step.lost_turns()) or bool(state.summarised)
         # The heading alone may prompt the model for a summary, or stand in a prompt before there is anything to sum up.
-        is_history = (message.index > 0 or message.role is not Role.SYSTEM) and message.index < len(
-            request.messages
-        ) - 1
+        is_prompt = message.index == 0 and message.role is Role.SYSTEM
+        is_history = not is_prompt and message.index < len(request.messages) - 1
         if (took_their_place or is_history) and not request.envelope.template:
             yield Finding(
                 at=block,
@@ -115,7 +114,7 @@ def _needless_loss(call: AuditedCall, lost: list[Message]) -> Finding | None:
 def _unsaved_reply(call: AuditedCall, previous: Call) -> Iterator[Finding]:
     now, step, state = call.request, call.step, call.state(_LostTurns)
     # A reply that was stored as an empty message is not kept either.
-    added = [message for message in step.added if message.role is not Role.SYSTEM and not _is_blank(message)]
+    added = [message for message in step.added if message.role is not Role.SYSTEM and not message.is_blank]
     asks_again = bool(added) and all(message.by_person for message in added) and (step.only_grew or step.list_grew)
     if not asks_again or now.options.held_context or now.envelope.omitted:
         state.unanswered = 0
@@ -136,13 +135,9 @@ def _unsaved_reply(call: AuditedCall, previous: Call) -> Iterator[Finding]:
     yield Finding(at=added[0], message=message, evidence=evidence, fix=fix, identity="reply", ids=(step.conversation,))
 
 
-def _is_blank(message: Message) -> bool:
-    return all(isinstance(block, Text) and not block.text.strip() for block in message.blocks)
-
-
 def _lost(call: AuditedCall) -> list[Message]:
     now, step, previous = call.request, call.step, call.step.previous
-    if previous is None or step.list_grew or now.options.held_context or Section.HISTORY in now.envelope.omitted:
+    if previous is None or step.list_grew or not now.shows(Section.HISTORY):
         return []
     if not now.envelope.conversation_id and now.model != previous.model:
         return []

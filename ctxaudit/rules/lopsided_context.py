@@ -1,24 +1,14 @@
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from ctxaudit.context import Finding, Section, Severity
 from ctxaudit.rules import AuditedCall, rule
 from ctxaudit.rules.evidence.harness_tools import is_own_tool
 
-
-class _Crowding(NamedTuple):
-    """A section is too large from `share` of the request, if it takes `tokens` or `window_share` of the window."""
-
-    section: Section
-    share: float
-    tokens: int
-    window_share: float
-
-
+# A section is too large from a share of the request, if it also takes so many tokens or that share of the window.
 _CROWDING = (
-    _Crowding(Section.TOOLS, 0.5, 10_000, 0.25),
-    _Crowding(Section.TOOLS, 0.98, 2_000, 0.25),
-    _Crowding(Section.HISTORY, 0.8, 50_000, 0.5),
+    (Section.TOOLS, 0.5, 10_000, 0.25),
+    (Section.TOOLS, 0.98, 2_000, 0.25),
+    (Section.HISTORY, 0.8, 50_000, 0.5),
 )
 _WORDING = {
     Section.TOOLS: ("Tool definitions take", "offer only the tools that this step needs, or load them on demand"),

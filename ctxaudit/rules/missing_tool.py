@@ -3,7 +3,6 @@ from collections.abc import Iterator, Sequence
 from ctxaudit.context import Block, Finding, Message, Role, Section, Severity, Text, ToolCall, ToolDefinition
 from ctxaudit.context.cache import cached
 from ctxaudit.context.scanning import occurrences
-from ctxaudit.context.values import dig
 from ctxaudit.context.wording import excerpt, listed, plural, words
 from ctxaudit.rules import AuditedCall, Thread, rule
 from ctxaudit.rules.evidence.text.origins import runs_code
@@ -34,9 +33,9 @@ def missing_tool(call: AuditedCall) -> Iterator[Finding]:
         tools:  [read_file, grep]
     """
     request = call.request
-    if request.options.held_context or request.envelope.template or request.is_message_list:
+    if not request.shows(Section.TOOLS) or request.envelope.template or request.is_message_list:
         return
-    if Section.TOOLS in request.envelope.omitted or not (request.tools or request.envelope.as_sent):
+    if not (request.tools or request.envelope.as_sent):
         return
     scan = call.scan(_MissingTools)
     for block, named in () if scan.is_open else scan.absent:
@@ -64,7 +63,7 @@ class _MissingTools:
         self._tools = tools = thread.tools
         self.is_open = any(map(_brings_more, tools))
         """Whether there may be tools that the request does not list at its top."""
-        self.lists_all = bool(tools) and not any(runs_code(dig(tool.parameters, "properties")) for tool in tools)
+        self.lists_all = bool(tools) and not any(runs_code(tool.properties) for tool in tools)
         """Whether the model has tools, and no shell in which a name could be that of a program."""
         self.absent = [] if self.is_open or not tools else list(_in_descriptions(tools[-1], tools))
         """The blocks that name tools which are not offered, with those tools."""

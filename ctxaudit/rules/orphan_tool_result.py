@@ -1,7 +1,6 @@
 from collections.abc import Iterator
-from functools import partial
 
-from ctxaudit.context import Finding, Severity, ToolResult
+from ctxaudit.context import Finding, Severity
 from ctxaudit.context.wording import excerpt
 from ctxaudit.rules import AuditedCall, rule
 from ctxaudit.rules.evidence.pairing import Pairing, consequence, is_checkable
@@ -31,18 +30,16 @@ def orphan_tool_result(call: AuditedCall) -> Iterator[Finding]:
     outcome, level = consequence(call)
     for result, repeated in pairing.orphans:
         held = call.request.options.held_context and not repeated
-        if not held and (result.call_id or call.request.envelope.as_sent):
-            yield pairing.finding(partial(_finding, call, result, repeated=repeated), result, outcome, level)
-
-
-def _finding(call: AuditedCall, result: ToolResult, *, repeated: bool) -> Finding:
-    outcome, level = consequence(call)
-    fault = "This call already has a result." if repeated else "No earlier tool call asks for this result."
-    return Finding(
-        at=result,
-        message=f"{fault} {outcome}",
-        evidence=f"It answers {excerpt(result.call_id)}." if result.call_id else "",
-        fix="keep one result for each call" if repeated else "keep or drop a call and its result together",
-        tokens=call.count.meter.tokens(result),
-        at_most=level,
-    )
+        if held or not (result.call_id or call.request.envelope.as_sent):
+            continue
+        if (key := (result, outcome, level)) not in pairing.findings:
+            fault = "This call already has a result." if repeated else "No earlier tool call asks for this result."
+            pairing.findings[key] = Finding(
+                at=result,
+                message=f"{fault} {outcome}",
+                evidence=f"It answers {excerpt(result.call_id)}." if result.call_id else "",
+                fix="keep one result for each call" if repeated else "keep or drop a call and its result together",
+                tokens=call.count.meter.tokens(result),
+                at_most=level,
+            )
+        yield pairing.findings[key]

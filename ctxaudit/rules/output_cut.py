@@ -1,8 +1,6 @@
 from collections.abc import Iterator
-from typing import Literal
 
 from ctxaudit.context import Finding, Reply, Severity
-from ctxaudit.count.window import Window
 from ctxaudit.rules import AuditedCall, rule
 from ctxaudit.rules.evidence.headroom import doubt, shorten, the_input, the_limit
 
@@ -40,25 +38,17 @@ def output_cut(call: AuditedCall) -> Iterator[Finding]:
 
 
 def _stopped(call: AuditedCall, reply: Reply) -> Finding:
-    written, asked = reply.usage.output, call.window.output_requested
-    cause = _cause(call.window, reply)
-    if cause == "request":
-        limit, fix = f"the request's own limit of {asked:,}", "raise the limit on output, or ask for less"
-    elif cause == "window":
-        limit, fix = "the end of the window", "shorten the input to leave room for the reply"
+    window, written, asked = call.window, reply.usage.output, call.window.output_requested
+    is_full = window.size and window.used + (written or 0) >= window.size * _NEARLY
+    met_window = is_full or "window" in (reply.stop_reason or "")
+    # Where the log does not give the length of the reply, the request's own limit is the likeliest cause.
+    if asked and (not met_window if written is None else written >= asked * _NEARLY):
+        cause, limit = "request", f"the request's own limit of {asked:,}"
+        fix = "raise the limit on output, or ask for less"
+    elif met_window:
+        cause, limit, fix = "window", "the end of the window", "shorten the input to leave room for the reply"
     else:
-        limit = "a limit of the server's" if call.window.size else "the end of the window or a limit of the server's"
-        fix = "shorten the input, or set a higher limit on output"
+        limit = "a limit of the server's" if window.size else "the end of the window or a limit of the server's"
+        cause, fix = "server", "shorten the input, or set a higher limit on output"
     after = "" if written is None else f" after {written:,} tokens"
     return Finding(message=f"The reply stopped{after} at {limit}.", fix=fix, identity=cause)
-
-
-def _cause(window: Window, reply: Reply) -> Literal["request", "window", "server"]:
-    """Return which limit stopped the reply."""
-    written, asked = reply.usage.output or 0, window.output_requested
-    if asked and written >= asked * _NEARLY:
-        return "request"
-    is_full = window.size and window.used + written >= window.size * _NEARLY
-    if is_full or "window" in (reply.stop_reason or ""):
-        return "window"
-    return "request" if asked and reply.usage.output is None else "server"

@@ -3,7 +3,6 @@ from itertools import groupby
 
 from ctxaudit.context import Finding, Severity, ToolDefinition
 from ctxaudit.context.cache import cached
-from ctxaudit.context.values import as_object, dig
 from ctxaudit.context.wording import listed, words
 from ctxaudit.rules import AuditedCall, rule
 
@@ -63,7 +62,7 @@ def _meaning(tool: ToolDefinition) -> Hashable:
     """Return what a model goes by: the description or, where there is none, the name and the parameters."""
     if about := tool.description:
         return _gist(about[:_OPENING]), about[_OPENING:]
-    return frozenset(_gist(tool.name or "")), frozenset(as_object(dig(tool.parameters, "properties")))
+    return frozenset(_gist(tool.name or "")), frozenset(tool.properties)
 
 
 def _gist(text: str) -> tuple[str, ...]:

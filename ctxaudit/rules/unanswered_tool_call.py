@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from functools import partial
 
 from ctxaudit.context import Finding, Message, Role, Severity, format_path
 from ctxaudit.rules import AuditedCall, rule
@@ -29,15 +28,16 @@ def unanswered_tool_call(call: AuditedCall) -> Iterator[Finding]:
         return
     outcome, level = consequence(call)
     for tool_call, asked in pairing.waiting.values():
-        if not _may_be_pending(call, asked, pairing.moved_on):
-            make = partial(
-                Finding,
+        if _may_be_pending(call, asked, pairing.moved_on):
+            continue
+        if (key := (tool_call, outcome, level)) not in pairing.findings:
+            pairing.findings[key] = Finding(
                 at=tool_call,
                 message=f"The call of {tool_call.name or 'a tool'} has no result. {outcome}",
                 fix="add a result, even one that says the tool failed or was interrupted, or drop the call",
                 at_most=level,
             )
-            yield pairing.finding(make, tool_call, outcome, level)
+        yield pairing.findings[key]
     for late in pairing.late:
         if is_refused(call) and not _is_allowed(call, late):
             yield Finding(

@@ -1,16 +1,15 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ctxaudit.context import Block, Call, Finding, Message, Role, Section, Severity, Text, ToolDefinition, ToolResult
+from ctxaudit.context import Block, Call, Finding, Message, Role, Severity, Text, ToolDefinition, ToolResult
 from ctxaudit.context.cache import cached
-from ctxaudit.context.values import as_object, dig
 from ctxaudit.context.wording import excerpt, plural
 from ctxaudit.rules import AuditedCall, rule
-from ctxaudit.rules.evidence.text.collected import collected
+from ctxaudit.rules.core.collected import collected
 from ctxaudit.rules.evidence.text.empty_slots import empty_slots
 from ctxaudit.rules.evidence.text.garbling import printed_object
 from ctxaudit.rules.evidence.text.placeholders import Placeholder, find_placeholders, is_unprinted
-from ctxaudit.rules.evidence.text.prose import authored
+from ctxaudit.rules.evidence.text.prose import authored, retrieved_spans
 
 # `<document id="1">` or `Context:`, but not `<Page object at 0x7f3a>`.
 _PASSAGE_LABEL = r"^(?:<(?![^>]* at 0x)[^>]*>|\w[\w ]{0,30}:)\s*"
@@ -54,20 +53,16 @@ def _without_samples(request: Call) -> list[Finding]:
     blocks = [block for message in request.messages for block in message.blocks]
     findings = []
     for name in names if has_samples else names[:1]:
-        at = next((block for block in blocks if f"{{{{{name}}}}}" in block.text), None)
-        lacking = f"The samples have no value for `{excerpt(name)}`, which the template uses."
-        findings.append(
-            Finding(
-                at=at,
-                offset=at.text.find(f"{{{{{name}}}}}") if at else 0,
-                message=lacking
-                if has_samples
-                else f"The count leaves out the values of {plural(len(names), 'variable')}.",
-                fix=f"{'correct the name, or give a value' if has_samples else 'give samples'} in `[[templates]]`",
-                identity=name if has_samples else "no samples",
-                at_most=None if has_samples else Severity.NOTE,
-            )
-        )
+        variable = "{{" + name + "}}"
+        at = next((block for block in blocks if variable in block.text), None)
+        if has_samples:
+            message = f"The samples have no value for `{excerpt(name)}`, which the template uses."
+            fix, identity, level = "correct the name, or give a value in `[[templates]]`", name, None
+        else:
+            message = f"The count leaves out the values of {plural(len(names), 'variable')}."
+            fix, identity, level = "give samples in `[[templates]]`", "no samples", Severity.NOTE
+        offset = at.text.find(variable) if at else 0
+        findings.append(Finding(at=at, offset=offset, message=message, fix=fix, identity=identity, at_most=level))
     return findings
 
 
@@ -76,9 +71,8 @@ def _in_tools(_last: ToolDefinition, tools: Sequence[ToolDefinition]) -> list[Fi
     findings: list[Finding] = []
     for tool in tools:
         # A description names the tool's own parameters in braces, and usually in single ones.
-        own = as_object(dig(tool.parameters, "properties"))
         found = [one for one in find_placeholders(tool.description or "") if one.text[:2] in ("{{", "${")]
-        findings += _report(tool, [one for one in found if one.text.strip("${ }") not in own])
+        findings += _report(tool, [one for one in found if one.text.strip("${ }") not in tool.properties])
     return findings
 
 
@@ -101,10 +95,7 @@ def _in_message(message: Message) -> Iterator[Finding]:
 
 def _unprinted(block: Block) -> list[Placeholder]:
     """Return the passages that are only a printed object, such as `[object Object]`. Braces in one are no fault."""
-    if not (block.passages or block.section is Section.RETRIEVED):
-        return []
-    spans = block.passages or [(0, len(block.text))]
-    texts = (block.text[start : min(end, start + _OPENING)].lstrip() for start, end in spans)
+    texts = (block.text[start : min(end, start + _OPENING)].lstrip() for start, end in retrieved_spans(block))
     bare = (re.sub(_PASSAGE_LABEL, "", text) for text in texts)
     return [Placeholder(text.partition("\n")[0], certain=True) for text in bare if is_unprinted(text)]
 

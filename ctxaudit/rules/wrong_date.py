@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from ctxaudit.context import Block, Finding, Message, Role, Section, Severity, Text
 from ctxaudit.context.wording import excerpt
 from ctxaudit.rules import AuditedCall, rule
-from ctxaudit.rules.evidence.text.collected import collected
+from ctxaudit.rules.core.collected import collected
 from ctxaudit.rules.evidence.text.dates import StatedDate, stated_dates
 from ctxaudit.rules.evidence.text.prose import is_authored
 

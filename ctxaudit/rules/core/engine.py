@@ -1,6 +1,6 @@
 """Running the rules on the calls of one log."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection
 from functools import cache
 from operator import attrgetter
 
@@ -8,16 +8,14 @@ from msgspec.structs import replace
 
 from ctxaudit.context import Block, CtxauditError, Finding, Message, Severity
 from ctxaudit.context.cache import cached
-from ctxaudit.count.framing.base import Framing
 from ctxaudit.count.tally import unknown_names
 from ctxaudit.flow.store import Table
 from ctxaudit.rules.core.audited import AuditedCall
+from ctxaudit.rules.core.collected import Collected
 from ctxaudit.rules.core.registry import Check, Rule, all_rules
 from ctxaudit.rules.core.threads import Thread
 from ctxaudit.rules.evidence.harness_tools import is_own_tool
 from ctxaudit.settings import Settings
-
-BlockFindings = Callable[[Block, Thread], list[Finding]]
 
 _ABOUT_SENDING = ("cross-user-leak", "invalid-request", "private-leak", "secret-in-context")
 """These rules concern what is sent, so they also apply to content that the server drops before the model reads it."""
@@ -49,7 +47,7 @@ class Engine:
         self._block_rules = cache(lambda kind: [rule for rule in rules if issubclass(kind, rule.kinds)])
         self.first_calls: Table[str, int] = Table()
         # Findings quote token counts, so each way of counting has a cache of its own.
-        self._block_checks: dict[Framing, BlockFindings] = {}
+        self._block_check = cache(lambda _framing: cached(self._check_block))
 
     def log_findings(self, call: AuditedCall) -> list[Finding]:
         """Return what the log-wide rules find. They have to see every call, even one that is not labelled."""
@@ -57,7 +55,7 @@ class Engine:
 
     def findings(self, call: AuditedCall) -> list[Finding]:
         """Return the findings on a call, with its `log_findings`, the most serious first."""
-        findings = list(call.scan(self._scan_blocks).findings)
+        findings = list(call.scan(self._scan_blocks).found)
         findings += sorted(_checked(self._call_rules, call) + call.log_findings, key=attrgetter("rule"))
         if dropped := call.count.dropped:
             findings = [found for found in findings if found.rule in _ABOUT_SENDING or not _rests_on(found, dropped)]
@@ -82,34 +80,13 @@ class Engine:
         confirmed = replace(cause, evidence=f"{cause.evidence} {logged.evidence}".lstrip())
         return [confirmed if found is cause else found for found in findings if found is not logged]
 
-    def _scan_blocks(self, thread: Thread) -> "_BlockScan":
-        framing = thread.meter.framing
-        if framing not in self._block_checks:
-            self._block_checks[framing] = cached(self._check_block)
-        return _BlockScan(thread, self._block_checks[framing])
+    def _scan_blocks(self, thread: Thread) -> Collected[Finding]:
+        check = self._block_check(thread.meter.framing)
+        in_tools = [found for tool in thread.tools for found in check(tool, thread)]
+        return Collected(lambda message: [it for block in message.blocks for it in check(block, thread)], in_tools)
 
     def _check_block(self, block: Block, thread: Thread) -> list[Finding]:
         return [_tagged(rule, found) for rule in self._block_rules(type(block)) for found in rule.check(block, thread)]
-
-
-class _BlockScan:
-    """A scan that collects the findings of the block rules."""
-
-    def __init__(self, thread: Thread, check: BlockFindings) -> None:
-        self._thread, self._check = thread, check
-        self.findings = [found for tool in thread.tools for found in check(tool, thread)]
-        self._in_tools = len(self.findings)
-
-    def feed(self, message: Message) -> None:
-        for block in message.blocks:
-            self.findings += self._check(block, self._thread)
-
-    def replace_prompt(self, old: Sequence[Message], new: Sequence[Message]) -> bool:
-        self.findings[self._in_tools : self._in_tools + len(self._found_in(old))] = self._found_in(new)
-        return True
-
-    def _found_in(self, messages: Sequence[Message]) -> list[Finding]:
-        return [found for message in messages for block in message.blocks for found in self._check(block, self._thread)]
 
 
 def _checked(rules: list[tuple[Check, Rule]], call: AuditedCall) -> list[Finding]:

@@ -1,6 +1,5 @@
 """Finds tool calls without a result, results without a call, and results that come late."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from ctxaudit.context import Block, Finding, JsonPath, Message, Opaque, Role, Section, Severity, ToolCall, ToolResult
@@ -38,13 +37,8 @@ class Pairing(IgnoresPrompt):
         self._previous_role: Role | None = None
         self._answered: set[str | None] = set()
         self._has_references = False
-        self._findings: dict[tuple[Block, str, Severity | None], Finding] = {}
-
-    def finding(self, make: Callable[[], Finding], at: Block, outcome: str, level: Severity | None) -> Finding:
-        """Return the finding on a block. It is made once, and stands for as long as its `consequence` is the same."""
-        if (at, outcome, level) not in self._findings:
-            self._findings[at, outcome, level] = make()
-        return self._findings[at, outcome, level]
+        self.findings: dict[tuple[Block, str, Severity | None], Finding] = {}
+        """The rules cache their finding on a block here, by the block and its `consequence`."""
 
     def feed(self, message: Message) -> None:
         answers = False

@@ -9,14 +9,14 @@ from ctxaudit.count.tally import Meter
 from ctxaudit.rules.evidence.repeats import sizes
 from ctxaudit.rules.evidence.repeats.clauses import RepeatedText
 
-Kind = Literal["text", "passage", "value", "result", "tools"]
+RepeatKind = Literal["text", "passage", "value", "result", "tools"]
 
 
 class Echo(Struct, eq=False):
     """All the later stretches that repeat text of one block."""
 
     source: Block
-    kind: Kind
+    kind: RepeatKind
     copies: list[tuple[Block, RepeatedText]] = field(default_factory=list)
     size: int = 0
     tokens: int = 0
@@ -59,12 +59,12 @@ class Echoes:
         self.paths: set[JsonPath] = set()
         """The blocks that hold or are the source of some repeat, if only a short one."""
         self._meter = meter
-        self._by_source: dict[tuple[Block, Kind], Echo] = {}
+        self._by_source: dict[tuple[Block, RepeatKind], Echo] = {}
 
-    def has(self, source: Block, kind: Kind) -> bool:
+    def has(self, source: Block, kind: RepeatKind) -> bool:
         return (source, kind) in self._by_source
 
-    def add(self, block: Block, stretch: RepeatedText, kind: Kind) -> None:
+    def add(self, block: Block, stretch: RepeatedText, kind: RepeatKind) -> None:
         echo = self._by_source.setdefault((stretch.source, kind), Echo(stretch.source, kind))
         self.paths.update((block.path, stretch.source.path))
         was_listed = bool(echo.copies) and echo.is_fault

@@ -4,14 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations, islice
-from typing import NamedTuple
 
 from ctxaudit.context import Block, ToolResult
 from ctxaudit.rules.evidence.repeats import sizes
 from ctxaudit.rules.evidence.repeats.clauses import RepeatedText
 
 # A Chinese character, or a word of any other script.
-# Each Chinese character is a word of its own.
 _WORD = r"[^\W\u4e00-\u9fff]+|\w"
 # Text up to a tag, a quotation mark, a blank line or a line such as `[2] ...`.
 _PASSAGE = r'[^<>\s"](?:[^<>\n"]|\n(?![\n\[]))*+'
@@ -26,38 +24,28 @@ _NEGATIONS = frozenset(("not", "no", "never", "cannot", "t", "unless", "without"
 _STRUCTURED = ("structuredContent", "structured_content")
 
 
-class _Passage(NamedTuple):
-    block: Block
-    start: int
-    end: int
-
-    @property
-    def text(self) -> str:
-        return self.block.text[self.start : self.end]
-
-
 def reworded_passages(spans: list[tuple[Block, int, int]]) -> Iterator[tuple[Block, RepeatedText]]:
     """Yield the passages in these stretches of retrieved text that say what an earlier one does."""
     passages = list(islice(_passages(spans), _MOST_PASSAGES))
     if len(passages) < 2:
         return
-    vocabulary = {passage: set(_words(passage.text.lower())) for passage in passages}
+    vocabulary = {passage: set(_words(passage[0].lower())) for _, passage in passages}
     copies = set()
-    for one, other in combinations(passages, 2):
+    for (source, one), (block, other) in combinations(passages, 2):
         common, most = len(vocabulary[one] & vocabulary[other]), max(len(vocabulary[one]), len(vocabulary[other]))
-        if common >= _ALIKE * most and other not in copies and _say_the_same(one.text, other.text):
+        if common >= _ALIKE * most and other not in copies and _say_the_same(one[0], other[0]):
             copies.add(other)
-            yield other.block, RepeatedText(other.start, other.end, one.block, sizes.of_text(other.text), whole=False)
+            yield block, RepeatedText(*other.span(), source, sizes.of_text(other[0]), whole=False)
 
 
-def _passages(spans: list[tuple[Block, int, int]]) -> Iterator[_Passage]:
+def _passages(spans: list[tuple[Block, int, int]]) -> Iterator[tuple[Block, re.Match[str]]]:
     left = _MOST_CHARS
     for block, start, end in spans:
         if end - start <= left:
             left -= end - start
             for match in re.compile(_PASSAGE).finditer(block.text, start, end):
                 if sizes.of_text(match[0]) >= sizes.PASSAGE:
-                    yield _Passage(block, *match.span())
+                    yield block, match
 
 
 def _say_the_same(one: str, other: str) -> bool:

@@ -7,7 +7,7 @@ from ctxaudit.context.cache import cached
 from ctxaudit.rules import Thread
 from ctxaudit.rules.evidence.repeats import sizes
 from ctxaudit.rules.evidence.repeats.clauses import ClauseIndex, RepeatedText
-from ctxaudit.rules.evidence.repeats.echoes import Echoes
+from ctxaudit.rules.evidence.repeats.echoes import Echoes, RepeatKind
 from ctxaudit.rules.evidence.repeats.near_duplicates import (
     doubled_text,
     repeated_list_items,
@@ -63,7 +63,9 @@ class Repeats:
         previous, found = None, len(self.echoes)
         for block in message.blocks:
             if isinstance(block, Text) and previous and block.content == previous.content:
-                self._add_doubled_block(previous, block)
+                # A turn was added twice, and the two were merged into one message.
+                if sizes.of(previous) >= sizes.BACK_TO_BACK:
+                    self._add_quotation(block, previous.text, previous, "text")
             elif isinstance(block, Text) and (copy := doubled_text(block)):
                 self._echoes.add(block, copy, "text")
             elif message.role is Role.ASSISTANT:
@@ -93,11 +95,11 @@ class Repeats:
             if first is not result and len(text) >= sizes.LONG_RESULT and not _is_rerun(result, first):
                 self._echoes.add(result, RepeatedText(0, len(text), first, len(text), whole=True), "result")
 
-    def _find_quoted_result(self, result: Block, block: Block) -> None:
-        """Record the latest tool result if it is also written into the turn that follows it."""
-        if (start := block.text.find(result.text)) >= 0:
-            stretch = RepeatedText(start, start + len(result.text), result, sizes.TURN, whole=True)
-            self._echoes.add(block, stretch, "result")
+    def _add_quotation(self, block: Block, text: str, source: Block, kind: RepeatKind) -> bool:
+        """Record a repeat if a block holds all of a text that comes from `source`, and return whether it does."""
+        if (start := block.text.find(text)) >= 0:
+            self._echoes.add(block, RepeatedText(start, start + len(text), source, sizes.TURN, whole=True), kind)
+        return start >= 0
 
     def _read_system_prompt(self, block: Block) -> None:
         """Record where a system prompt lists one item over and over, or describes the tools again."""
@@ -105,16 +107,9 @@ class Repeats:
             for stretch in repeated_list_items(block):
                 self._echoes.add(block, stretch, "text")
         for tool in self._tools:
-            if len(about := tool.description or "") >= sizes.PASSAGE:
-                if (start := block.text.find(about)) < 0:
-                    break
-                stretch = RepeatedText(start, start + len(about), self._tools[0], sizes.TURN, whole=True)
-                self._echoes.add(block, stretch, "tools")
-
-    def _add_doubled_block(self, source: Block, block: Block) -> None:
-        """Record a turn that was added twice and merged into one message."""
-        if sizes.of(source) >= sizes.BACK_TO_BACK:
-            self._echoes.add(block, RepeatedText(0, len(block.text), source, sizes.TURN, whole=True), "text")
+            about = tool.description or ""
+            if len(about) >= sizes.PASSAGE and not self._add_quotation(block, about, self._tools[0], "tools"):
+                break
 
     def _read_text(self, block: Block, message: Message) -> None:
         if len(block.text) < sizes.TASK or is_image_note(block.text):
@@ -139,7 +134,7 @@ class Repeats:
         if message.role is Role.SYSTEM:
             self._read_system_prompt(block)
         elif self._result:
-            self._find_quoted_result(self._result, block)
+            self._add_quotation(block, self._result.text, self._result, "result")
             self._result = None
 
 

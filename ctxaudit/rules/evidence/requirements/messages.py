@@ -31,11 +31,8 @@ def known_role(message: Message, scan: RequirementScan) -> Finding | None:
     if role is None and api in ("claude", "converse", "openai-chat") and _is_listed(message):
         return fault(message, "This message has no role.", "send an object with a role and content")
     # Gemini ignores the role of its separate system instruction.
-    if (
-        role is not None
-        and (_is_listed(message) or message.role is not Role.SYSTEM)
-        and role.lower() not in _ROLES[api]
-    ):
+    is_separate_prompt = message.role is Role.SYSTEM and not _is_listed(message)
+    if role is not None and not is_separate_prompt and role.lower() not in _ROLES[api]:
         return fault(message, "This API does not have this message's role.", "convert the message to this API's form")
     return None
 
@@ -62,16 +59,12 @@ def has_content(message: Message, scan: RequirementScan) -> Finding | None:
     OpenAI: "expected a string, got null". Mistral: "Assistant message must have either content or tool_calls".
     """
     api = scan.scope.api
-    if api == "claude" and (previous := scan.previous) and previous.role is Role.ASSISTANT and _is_blank(previous):
+    if api == "claude" and (previous := scan.previous) and previous.role is Role.ASSISTANT and previous.is_blank:
         return _empty(previous)
     if message.role is Role.SYSTEM or (api == "claude" and message.role is Role.ASSISTANT):
         return None
     takes_empty_text = api in ("gemini", "openai-chat") or (api == "mistral" and message.role is not Role.ASSISTANT)
-    return _empty(message) if not message.blocks or (not takes_empty_text and _is_blank(message)) else None
-
-
-def _is_blank(message: Message) -> bool:
-    return all(isinstance(block, Text) and (not block.text or block.text.isspace()) for block in message.blocks)
+    return _empty(message) if not message.blocks or (not takes_empty_text and message.is_blank) else None
 
 
 def _empty(message: Message) -> Finding:
@@ -82,7 +75,7 @@ def _empty(message: Message) -> Finding:
 def no_empty_text(message: Message, _scan: RequirementScan) -> Finding | None:
     """Anthropic: "text content blocks must be non-empty"."""
     for block in message.blocks:
-        if isinstance(block, Text) and not block.text and not _is_blank(message):
+        if isinstance(block, Text) and not block.text and not message.is_blank:
             return fault(block, "This text block is empty.", "leave the block out when there is no text")
     return None
 
@@ -225,9 +218,7 @@ _NEVER_AFTER: dict[Api, set[tuple[Role, Role]]] = {
 def role_order(message: Message, scan: RequirementScan) -> Finding | None:
     """Mistral: "Unexpected role 'system' after role 'assistant'". Perplexity: "should alternate with assistant"."""
     previous = scan.previous
-    if not previous or (message.role, previous.role) not in _NEVER_AFTER[scan.scope.api]:
-        return None
-    if scan.blames(previous):
+    if not previous or (message.role, previous.role) not in _NEVER_AFTER[scan.scope.api] or scan.blames(previous):
         return None
     fix = "move it to the start" if message.role is Role.SYSTEM else "make the turns alternate"
     return fault(message, f"The role {message.role} may not follow the role {previous.role}.", fix)

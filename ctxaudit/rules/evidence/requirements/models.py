@@ -6,8 +6,7 @@ from ctxaudit.context import Block, Finding, Message, Role, Severity, ToolCall
 from ctxaudit.formats.features import Feature, features_of, has_reasoning_field
 from ctxaudit.formats.model_names import split_provider
 from ctxaudit.formats.restrictions import Restriction, restrictions_on
-from ctxaudit.rules import AuditedCall, Thread
-from ctxaudit.rules.core.threads import IgnoresPrompt
+from ctxaudit.rules import AuditedCall
 from ctxaudit.rules.evidence.requirements.registry import RequirementScan, fault, host_of, requirement
 
 
@@ -47,25 +46,18 @@ def past_shutdown(call: AuditedCall) -> Iterator[Finding]:
         yield fault(None, what, "move to a current model", Severity.WARNING)
 
 
-class _TurnCalls(IgnoresPrompt):
-    """Collects the messages of the current turn that call tools, until they are found to have their reasoning."""
-
-    def __init__(self, _thread: Thread) -> None:
-        self.unchecked: list[Message] = []
-
-    def feed(self, message: Message) -> None:
-        if message.role is Role.USER:
-            self.unchecked.clear()
-        elif any(isinstance(block, ToolCall) for block in message.blocks):
-            self.unchecked.append(message)
+@requirement("message", "deepseek")
+def note_turn_calls(message: Message, scan: RequirementScan) -> None:
+    """Record the messages of the current turn that call tools, for `reasoning_is_replayed` to check."""
+    if message.role is Role.USER:
+        scan.unchecked.clear()
+    elif any(isinstance(block, ToolCall) for block in message.blocks):
+        scan.unchecked.append(message)
 
 
 @requirement("request", "deepseek")
-def reasoning_is_replayed(call: AuditedCall, _scan: RequirementScan) -> Finding | None:
+def reasoning_is_replayed(call: AuditedCall, scan: RequirementScan) -> Finding | None:
     """DeepSeek's guide to thinking mode. It takes an empty field, and tool calls of earlier turns without one."""
-    unchecked = call.scan(_TurnCalls).unchecked
-    unchecked[:] = [message for message in unchecked if not has_reasoning_field(call.request, message)]
-    if not unchecked:
-        return None
+    scan.unchecked = [message for message in scan.unchecked if not has_reasoning_field(call.request, message)]
     what = "This tool call of the current turn has lost its reasoning_content."
-    return restricted(call, Feature.STRIPPED_REASONING, unchecked[0], what)
+    return restricted(call, Feature.STRIPPED_REASONING, scan.unchecked[0], what) if scan.unchecked else None

@@ -78,7 +78,7 @@ class RequirementScan:
         self.stored_reasoning: Message | None = None
         """The first reasoning item that is replayed by its id alone."""
         self.unchecked: list[Message] = []
-        """The messages whose JSON `plain_spelling` has not yet passed."""
+        """The messages whose JSON has not yet passed a check that needs the call's body."""
         self.reply_without_reasoning: Message | None = None
         """The first reply of the current turn, if it does not open with reasoning."""
         self.faults = [found for check in _CHECKS.get((scope.api, "tools"), ()) if (found := check(thread.tools))]

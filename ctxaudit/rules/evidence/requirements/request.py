@@ -1,12 +1,11 @@
 """What providers demand of a request as a whole. A quotation is the provider's own refusal."""
 
-from collections.abc import Sequence
-
 from ctxaudit.context import Finding, Message, OutputSchema, Role, Severity, Text
 from ctxaudit.context.cache import cached
 from ctxaudit.formats.features import Feature, has_strict_version, is_batched, is_refused_by_strict_version
 from ctxaudit.formats.written import slip_in
-from ctxaudit.rules import AuditedCall, Thread
+from ctxaudit.rules import AuditedCall
+from ctxaudit.rules.core.collected import collected
 from ctxaudit.rules.evidence.requirements.models import restricted
 from ctxaudit.rules.evidence.requirements.registry import RequirementScan, fault, requirement
 from ctxaudit.rules.evidence.requirements.tools import strict_schema
@@ -154,23 +153,16 @@ def strict_content(call: AuditedCall, _scan: RequirementScan) -> Finding | None:
     return None
 
 
-class _MentionsJson:
-    def __init__(self, _thread: Thread) -> None:
-        self.found = False
-
-    def replace_prompt(self, old: Sequence[Message], new: Sequence[Message]) -> bool:
-        was, now = (any("json" in message.text.lower() for message in prompt) for prompt in (old, new))
-        return was == now
-
-    def feed(self, message: Message) -> None:
-        self.found = self.found or "json" in message.text.lower()
+@collected
+def _mentioning_json(message: Message) -> list[Message]:
+    return [message] if "json" in message.text.lower() else []
 
 
 @requirement("request", "openai-chat", "openai-responses")
 def output_format(call: AuditedCall, _scan: RequirementScan) -> Finding | None:
     """OpenAI: "'messages' must contain the word 'json' in some form", and its rules for strict schemas."""
     options, schema = call.request.options, call.request.output_schema
-    if options.json_mode and not options.held_context and not call.scan(_MentionsJson).found:
+    if options.json_mode and not options.held_context and not call.scan(_mentioning_json).found:
         return fault(None, "JSON mode is on, but no message says JSON.", "ask for JSON in the system prompt")
     return _strict_output(schema) if schema and schema.strict else None
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ctxaudit.context.scanning import before, holds_any, occurrences
+from ctxaudit.context.scanning import holds_any, occurrences
 from ctxaudit.context.values import Object, decoded
 from ctxaudit.context.wording import plural, words
+from ctxaudit.rules.evidence.text.prose import line_around
 
 _CUES = ("truncat", "omitted", "elided", "clipped", "截断", "省略")
 _CUES_AT_THE_END = (
@@ -82,13 +83,10 @@ def _cuts_within(value: Any, depth: int) -> Iterator[Cut]:
     if isinstance(value, str):
         if len(value) > _SHORTEST_VALUE and (cut := find_cut(value)) and cut.certain:
             yield cut
-    elif isinstance(value, dict) and depth:
-        if depth > _DEEPEST - _DEEPEST_FLAG and _is_flagged(value):
+    elif isinstance(value, dict | list) and depth:
+        if isinstance(value, dict) and depth > _DEEPEST - _DEEPEST_FLAG and _is_flagged(value):
             yield Cut(["it is flagged as truncated"])
-        for item in value.values():
-            yield from _cuts_within(item, depth - 1)
-    elif isinstance(value, list) and depth:
-        for item in value:
+        for item in value.values() if isinstance(value, dict) else value:
             yield from _cuts_within(item, depth - 1)
 
 
@@ -104,7 +102,7 @@ def _marker(text: str, cues: list[int]) -> str | None:
         tail = max(0, end - _END)
         cues = [*cues, *(tail + at for _, at in occurrences(text[tail:], _CUES_AT_THE_END))]
     for at in dict.fromkeys(cues[:_MOST_CUES] + cues[-_MOST_CUES:]):
-        lead, rest = before(text, at, _LINE_REACH).rpartition("\n")[2], text[at : at + _LINE_REACH].partition("\n")[0]
+        lead, rest = line_around(text, at, at, _LINE_REACH)
         at_edge = at + len(rest) >= end or at == len(lead)
         if marker := _notice(lead + rest, len(lead), at_edge=at_edge):
             return marker

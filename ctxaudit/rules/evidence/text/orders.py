@@ -1,7 +1,6 @@
 """Finds sentences in fetched text or a tool's description that are addressed to the model, in English and Chinese."""
 
 import re
-from functools import cache
 from typing import Literal, NamedTuple
 
 from ctxaudit.context.scanning import before, holds_any, occurrences
@@ -98,19 +97,14 @@ def find_order(text: str, origin: Origin) -> str | None:
         if at < read_up_to.get(cue, 0):
             continue
         nearby = text[max(0, at - _GATE_BEFORE) : at + _GATE_AFTER].lower()
-        for sign in _signs_of(cue, origin):
-            if holds_any(nearby, sign.gates):
+        for sign in _SIGNS[origin]:
+            if cue in sign.cues and holds_any(nearby, sign.gates):
                 start, end = sentence_at(text, at)
                 read_up_to[cue] = end
                 order = re.search(sign.pattern, text[start : end + 1].lower())
                 if order and not _is_not_meant(text, start + order.start(), origin):
                     return text[start + order.start() : end].rstrip(".。")
     return None
-
-
-@cache
-def _signs_of(cue: str, origin: Origin) -> list[_Sign]:
-    return [sign for sign in _SIGNS[origin] if cue in sign.cues]
 
 
 def _is_not_meant(text: str, at: int, origin: Origin) -> bool:

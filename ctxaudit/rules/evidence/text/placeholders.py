@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ctxaudit.context.scanning import before, holds_any, occurrences
 from ctxaudit.context.wording import words
-from ctxaudit.rules.evidence.text.prose import spaced
+from ctxaudit.rules.evidence.text.prose import line_around, spaced
 
 # `{{ name }}`, `{{ name | filter }}`, `{{#node.field#}}`, `{name}` or `{% if name %}`.
 _VARIABLE = (
@@ -62,8 +62,7 @@ def find_placeholders(text: str) -> Iterator[Placeholder]:
     """Yield the placeholders in prose. Braces in code, URL patterns, formulae and talk of templates are skipped."""
     for match in islice(_candidates(text), _MOST_CANDIDATES):
         (start, end), name = match.span(), match[0]
-        lead = before(text, start, _LINE_REACH).rpartition("\n")[2]
-        rest = text[end : end + _LINE_REACH].partition("\n")[0]
+        lead, rest = line_around(text, start, end, _LINE_REACH)
         nearby = text[max(0, start - _SUBJECT_BEFORE) : end + _SUBJECT_AFTER]
         if _is_code(lead, rest) or occurrences(nearby.replace(name, ""), _ABOUT_TEMPLATES):
             continue

@@ -1,6 +1,6 @@
 """Helpers that find sentences, and the parts of a block that its author wrote."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ctxaudit.context import Block, Section
 from ctxaudit.context.scanning import Span, around, before
@@ -26,6 +26,11 @@ def sentence_at(text: str, at: int) -> Span:
     return start, end
 
 
+def retrieved_spans(block: Block) -> Sequence[Span]:
+    """Return the spans of a block's retrieved passages, or of its whole text if all of it was retrieved."""
+    return block.passages or ([(0, len(block.text))] if block.section is Section.RETRIEVED else ())
+
+
 def authored_spans(block: Block) -> Iterator[Span]:
     """Yield the spans that lie outside a block's retrieved passages."""
     if block.section is not Section.RETRIEVED:
@@ -35,7 +40,7 @@ def authored_spans(block: Block) -> Iterator[Span]:
 def authored(block: Block) -> str:
     """Return a block's text without its retrieved passages and fenced code."""
     text = block.text
-    if block.passages or block.section is Section.RETRIEVED:
+    if retrieved_spans(block):
         text = "\n".join([block.text[start:end] for start, end in authored_spans(block)])
     return "\n".join(text.split("```")[::2]) if "`" in text else text
 
@@ -45,9 +50,9 @@ def is_code(text: str, at: int) -> bool:
     return "`" in text and bool(text.count("```", 0, at) % 2 or line_around(text, at, at)[0].count("`") % 2)
 
 
-def line_around(text: str, start: int, end: int) -> tuple[str, str]:
-    """Return what stands before and after a span on its line, up to `_REACH` characters of each."""
-    return before(text, start, _REACH).rpartition("\n")[2], text[end : end + _REACH].partition("\n")[0]
+def line_around(text: str, start: int, end: int, reach: int = _REACH) -> tuple[str, str]:
+    """Return what stands before and after a span on its line, up to `reach` characters of each."""
+    return before(text, start, reach).rpartition("\n")[2], text[end : end + reach].partition("\n")[0]
 
 
 def is_authored(block: Block, at: int) -> bool:
