@@ -6,8 +6,8 @@ from contextlib import suppress
 from ctxaudit.context import Call, ToolResult
 from ctxaudit.context.message import prefix_key
 from ctxaudit.settings import Settings
-from ctxaudit.stale.observation import Observer
-from ctxaudit.stale.profiles import ProfileBasis, ToolProfile
+from ctxaudit.stale.observation import observe
+from ctxaudit.stale.profiles import ProfileBasis, Toolbox, ToolProfile
 
 _RANKS = {basis: rank for rank, basis in enumerate(ProfileBasis)}
 
@@ -27,12 +27,12 @@ def _weakness(profile: ToolProfile) -> tuple[int, int]:
 def _profiles(calls: Iterable[Call], settings: Settings) -> Iterator[tuple[str, ToolProfile]]:
     read = set[int]()
     for call in calls:
-        observer = Observer(call.tools, settings.tools)
-        yield from ((tool.name, observer.toolbox.profile(tool.name)) for tool in call.tools if tool.name)
+        toolbox = Toolbox(call.tools, settings.tools)
+        yield from ((tool.name, toolbox.profile(tool.name)) for tool in call.tools if tool.name)
         keys = {prefix_key(call.messages, index): message for index, message in enumerate(call.messages)}
         new = [message for key, message in keys.items() if key not in read]
         read.update(keys)
         for result in (block for message in new for block in message.blocks if isinstance(block, ToolResult)):
             with suppress(RecursionError):  # A result that is nested too deeply shows nothing about its tool.
-                if result.name and (seen := observer.observe(result, 0, None)):
+                if result.name and (seen := observe(result, 0, None, toolbox)):
                     yield result.name, seen.profile

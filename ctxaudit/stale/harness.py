@@ -34,11 +34,8 @@ class Unwrapped(NamedTuple):
 def unwrapped(text: str, *, is_command: bool) -> Unwrapped:
     """Return a result's own text, and what the wrapper says about the process."""
     text = _joined_parts(text.partition("<system-reminder>")[0].strip() or text.strip())
-    if (
-        text.startswith("{")
-        and (is_command or re.match(_ONLY_OUTPUT, text))
-        and (process := _from_object(decoded(text)))
-    ):
+    may_be_process = text.startswith("{") and (is_command or re.match(_ONLY_OUTPUT, text))
+    if may_be_process and (process := _from_object(decoded(text))):
         inner = unwrapped(process.text, is_command=is_command)
         return inner._replace(has_failed=inner.has_failed or process.has_failed)
     wrapper = ""

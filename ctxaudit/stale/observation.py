@@ -1,15 +1,14 @@
 """One tool result with its call, and what it says about which entity."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
 
 from msgspec.structs import replace
 
-from ctxaudit.context import Section, ToolDefinition, ToolResult
+from ctxaudit.context import Section, ToolResult
 from ctxaudit.context.values import Object, as_list, as_object, as_text
 from ctxaudit.facts.versions import Fact
-from ctxaudit.settings.tools import ToolSettings
 from ctxaudit.stale.calls.paths import concerns_files
 from ctxaudit.stale.calls.tool_names import WRITES, Effect
 from ctxaudit.stale.compare import matters
@@ -27,7 +26,7 @@ from ctxaudit.stale.outcome import (
     without_verdicts,
     write_outcome,
 )
-from ctxaudit.stale.profiles import Operation, ProfileBasis, Toolbox
+from ctxaudit.stale.profiles import Operation, Toolbox, ToolProfile
 from ctxaudit.stale.records import EntityRecord, as_id, leaves, records_in
 
 
@@ -48,7 +47,7 @@ class Observation:
         self.result, self.position, self.time, self.operation = result, position, time, operation
         self.tool, self.profile, self.arguments = result.name or "", operation.profile, operation.arguments
         self.answer, self.outcome = answer, outcome
-        self.text, self.value = answer
+        self.text, self.value, self.is_prose = answer.text, answer.value, answer.is_prose
         self.on_files = on_files
         """Whether its text is a file's or a command's, in which no records are looked for."""
         self.marked = is_marked(result.text)
@@ -66,10 +65,6 @@ class Observation:
         """The limit that kept it from being compared in full, in words."""
         if isinstance(self.value, str) and len(self.value) > LONGEST_TEXT and self.shows_state and not on_files:
             self.limit_reached = f"text that is not JSON is searched for records only up to {LONGEST_TEXT:,} characters"
-
-    @property
-    def is_prose(self) -> bool:
-        return not self.text.startswith(("{", "[", "```"))
 
     @property
     def shows_state(self) -> bool:
@@ -143,41 +138,30 @@ class Observation:
                     yield Fact(entity, field or "value", as_text(value) if isinstance(value, list) else value)
 
 
-class Observer:
-    """Makes observations of the results of one request's tools."""
+def observe(result: ToolResult, position: int, time: datetime | None, toolbox: Toolbox) -> Observation | None:
+    """Return the observation of a result, or None if its call is missing. The toolbox learns from the result."""
+    if result.call is None:
+        return None
+    tool, operation = result.name or "", toolbox.operation(result.call)
+    if result.section is Section.RETRIEVED and not _passages_are_state(operation.profile, toolbox):
+        operation = replace(operation, profile=replace(operation.profile, effect=Effect.NONE))
+    text, has_failed, is_running = unwrapped(unmarked(result.text), is_command=operation.script is not None)
+    on_files = concerns_files(operation, tool, text)
+    is_text = operation.profile.effect is Effect.NONE or (on_files and not text.startswith("{"))
+    answer, outcome = ResultContent(text, text if is_text else parsed(text)), Outcome.DONE
+    if is_running:
+        outcome = Outcome.RUNNING
+    elif is_placeholder(text):
+        outcome = Outcome.WITHHELD
+    elif result.is_error or has_failed or is_error(answer):
+        outcome = Outcome.FAILED
+    else:
+        operation = operation if on_files else toolbox.learn(tool, operation, answer)
+        if operation.profile.effect in WRITES:
+            outcome = write_outcome(answer, operation.profile.verb, operation.arguments)
+    return Observation(result, position, time, operation, answer, outcome, on_files=on_files)
 
-    def __init__(self, tools: Sequence[ToolDefinition], settings: Mapping[str, ToolSettings]) -> None:
-        self.toolbox = Toolbox(tools, settings)
 
-    def observe(self, result: ToolResult, position: int, time: datetime | None) -> Observation | None:
-        """Return the observation of a result, or None if its call is missing."""
-        if result.call is None:
-            return None
-        tool, operation = result.name or "", self.toolbox.operation(result.call)
-        if self._is_passage(result, operation):
-            operation = replace(operation, profile=replace(operation.profile, effect=Effect.NONE))
-        text, has_failed, is_running = unwrapped(unmarked(result.text), is_command=operation.script is not None)
-        on_files = concerns_files(operation, tool, text)
-        is_text = operation.profile.effect is Effect.NONE or (on_files and not text.startswith("{"))
-        answer, outcome = ResultContent(text, text if is_text else parsed(text)), Outcome.DONE
-        if is_running:
-            outcome = Outcome.RUNNING
-        elif is_placeholder(text):
-            outcome = Outcome.WITHHELD
-        elif result.is_error or has_failed or is_error(answer):
-            outcome = Outcome.FAILED
-        else:
-            operation = operation if on_files else self.toolbox.learn(tool, operation, answer)
-            if operation.profile.effect in WRITES:
-                outcome = write_outcome(answer, operation.profile.verb, operation.arguments)
-        return Observation(result, position, time, operation, answer, outcome, on_files=on_files)
-
-    def _is_passage(self, result: ToolResult, operation: Operation) -> bool:
-        """Retrieved passages are no state, unless the agent can edit the documents that they come from."""
-        profile = operation.profile
-        if result.section is not Section.RETRIEVED or profile.effect_basis in (
-            ProfileBasis.SETTINGS,
-            ProfileBasis.ANNOTATIONS,
-        ):
-            return False
-        return not (profile.nouns and self.toolbox.offers(WRITES, profile.nouns[-1]))
+def _passages_are_state(profile: ToolProfile, toolbox: Toolbox) -> bool:
+    """Return whether a tool's passages can go stale: its effect is declared, or the agent can edit their source."""
+    return profile.is_declared or (bool(profile.nouns) and toolbox.offers(WRITES, profile.nouns[-1]))

@@ -31,16 +31,20 @@ class ResultContent(NamedTuple):
     value: Any
 
     @property
+    def is_prose(self) -> bool:
+        return not self.text.startswith(("{", "[", "```"))
+
+    @property
     def fields(self) -> Object:
         """The fields of an answer that is an object, as against fields that were found in prose."""
-        return as_object(self.value) if self.text.startswith(("{", "[", "```")) else {}
+        return {} if self.is_prose else as_object(self.value)
 
     @property
     def message(self) -> str:
         """The start of what it says in words about the call."""
         if isinstance(self.value, str):
             return self.value[:_HEAD]
-        if not self.text.startswith(("{", "[", "```")):
+        if self.is_prose:
             return self.text[:_HEAD]
         said = (value for name, value in self.fields.items() if isinstance(value, str) and _may_hold_verdict(name))
         return max(said, key=len, default="")[:_HEAD]
@@ -52,6 +56,7 @@ PREVIEW_SWITCHES = {
 }
 """Arguments and fields, each with the value by which a write only says what it would do."""
 
+_VERDICT_FIELDS = ("status", "result", "message", "success", "ok", "error", "detail")
 _HEAD = 200
 _LONGEST_ABSENCE = 120
 _MOST_VERDICT_FIELDS = 3
@@ -161,9 +166,8 @@ def failed_parts(value: Any, asked: frozenset[str], name: str = "") -> Iterator[
     if not isinstance(value, dict | list):
         return
     verdicts = (spelling(name), str(as_object(value).get("status")))
-    if any(re.fullmatch(_REFUSED_STATUS, it) and stem(it) not in asked for it in verdicts) or reports_failure(
-        as_object(value)
-    ):
+    is_refused = any(re.fullmatch(_REFUSED_STATUS, it) and stem(it) not in asked for it in verdicts)
+    if is_refused or reports_failure(as_object(value)):
         yield value
         return
     for inner, part in value.items() if isinstance(value, dict) else (("", item) for item in value):
@@ -261,12 +265,4 @@ def _opening(message: str) -> str:
 
 
 def _may_hold_verdict(name: str) -> bool:
-    return name.endswith("msg") or spelling(name).rpartition("_")[2] in (
-        "status",
-        "result",
-        "message",
-        "success",
-        "ok",
-        "error",
-        "detail",
-    )
+    return name.endswith("msg") or spelling(name).rpartition("_")[2] in _VERDICT_FIELDS

@@ -61,6 +61,10 @@ class ToolProfile(Struct, frozen=True):
     """The spellings of the fields whose changes do not matter."""
 
     @property
+    def is_declared(self) -> bool:
+        return self.effect_basis in (ProfileBasis.SETTINGS, ProfileBasis.ANNOTATIONS)
+
+    @property
     def declared_keys(self) -> tuple[str, ...]:
         return self.keys if self.keys_basis is ProfileBasis.SETTINGS else ()
 
@@ -110,15 +114,14 @@ class Toolbox:
             return Operation(profile, arguments)
         if (script := script_of(own_words(tool), arguments)) is not None:
             effect = Effect.READ if script else Effect.NONE
-            return Operation(
-                replace(profile, effect=effect, effect_basis=ProfileBasis.ARGUMENTS), arguments, script or None
-            )
+            return Operation(_with_effect(profile, effect, ProfileBasis.ARGUMENTS), arguments, script or None)
         if "prompt" in arguments and profile.effect_basis is ProfileBasis.DEFAULT:
             return Operation(replace(profile, effect=Effect.NONE), arguments)  # Another model answers afresh each time.
-        is_derived = bool(as_sql(arguments)) and derives_columns(arguments)
+        sql = as_sql(arguments)
+        is_derived = bool(sql) and derives_columns(arguments)
         if self._asks_for_preview(tool, arguments):
             arguments["preview"] = True
-        if request := as_sql(arguments) or as_http(own_words(tool), arguments):
+        if request := sql or as_http(own_words(tool), arguments):
             verb, noun, arguments = request
             profile = replace(
                 profile, nouns=terms(noun), entity_basis=ProfileBasis.ARGUMENTS, place=(), many=verb == "select"
@@ -136,12 +139,12 @@ class Toolbox:
         if not profile.declared_keys and not (profile.keys and profile.keys[0] in arguments):
             profile = _with_keys(profile, arguments, ProfileBasis.ARGUMENTS)
         if _may_end_with_noun(own_words(tool), profile):
-            profile = replace(profile, effect=Effect.READ, effect_basis=ProfileBasis.DEFAULT)
+            profile = _with_effect(profile, Effect.READ, ProfileBasis.DEFAULT)
         return Operation(profile, arguments, is_derived=is_derived)
 
     def _asks_for_preview(self, tool: str, arguments: Object) -> bool:
         """Return whether the schema says of a switch in the arguments that it makes the call a preview."""
-        parameters = _parameters(self._definitions.get(tool))
+        parameters = self._definitions[tool].properties if tool in self._definitions else {}
         switches = ((as_object(parameters.get(name)), it) for name, it in arguments.items() if isinstance(it, bool))
         return any(previews_by(as_text(schema.get("description")), value) for schema, value in switches)
 
@@ -167,10 +170,6 @@ class Toolbox:
 
 def _said_by(definition: ToolDefinition | None) -> object:
     return definition and (definition.text, definition.annotations)
-
-
-def _parameters(definition: ToolDefinition | None) -> Object:
-    return as_object(as_object(definition.parameters).get("properties")) if definition else {}
 
 
 def _may_end_with_noun(words: Sequence[str], profile: ToolProfile) -> bool:
@@ -218,16 +217,15 @@ def _initial_profile(phrase: Phrase, definition: ToolDefinition | None, settings
         many=phrase.many,
         ignored=frozenset(map(spelling, settings.ignore)),
     )
-    parameters = _parameters(definition)
     if settings.effect:
         profile = _with_effect(profile, _DECLARED_EFFECTS[settings.effect], ProfileBasis.SETTINGS)
-    elif definition and effect is not Effect.NONE and (defined := _defined_effect(definition, parameters)):
+    elif definition and effect is not Effect.NONE and (defined := _defined_effect(definition)):
         profile = _with_effect(profile, *defined)
     if settings.entity:
         profile = replace(profile, nouns=terms(settings.entity), entity_basis=ProfileBasis.SETTINGS)
     if settings.keys:
         return replace(profile, keys=settings.keys, keys_basis=ProfileBasis.SETTINGS)
-    return _with_keys(profile, parameters, ProfileBasis.SCHEMA)
+    return _with_keys(profile, definition.properties if definition else (), ProfileBasis.SCHEMA)
 
 
 def _is_stateless(phrase: Phrase) -> bool:
@@ -238,13 +236,13 @@ def _is_stateless(phrase: Phrase) -> bool:
     return is_clock or phrase.nouns[:1] == ("next",) or not lexicon.STREAMS.isdisjoint(phrase.nouns)
 
 
-def _defined_effect(definition: ToolDefinition, parameters: Object) -> tuple[Effect, ProfileBasis] | None:
+def _defined_effect(definition: ToolDefinition) -> tuple[Effect, ProfileBasis] | None:
     hints = definition.annotations or {}
     if hints.get("readOnlyHint") is True:
         return Effect.READ, ProfileBasis.ANNOTATIONS
     if hints.get("readOnlyHint") is False or hints.get("destructiveHint") is True:
         return Effect.CHANGE, ProfileBasis.ANNOTATIONS
-    if not PREVIEW_SWITCHES.keys().isdisjoint(map(spelling, parameters)):
+    if not PREVIEW_SWITCHES.keys().isdisjoint(map(spelling, definition.properties)):
         return Effect.CHANGE, ProfileBasis.SCHEMA
     # A description starts with its verb, but `Returns`, `Use` and `Check` open those of reads and of writes alike.
     verb = next(iter(terms((definition.description or "")[:_OPENING])), "")
@@ -284,7 +282,7 @@ def _with_effect(profile: ToolProfile, effect: Effect, basis: ProfileBasis) -> T
 
 def _with_verb(profile: ToolProfile, verb: str) -> ToolProfile:
     """Return the profile for a verb that a call gives. A tool that is declared to read never writes."""
-    if profile.effect is Effect.READ and profile.effect_basis in (ProfileBasis.SETTINGS, ProfileBasis.ANNOTATIONS):
+    if profile.effect is Effect.READ and profile.is_declared:
         return profile
     return replace(profile, verb=verb, effect=effect_of(verb) or profile.effect, effect_basis=ProfileBasis.ARGUMENTS)
 

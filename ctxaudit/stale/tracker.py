@@ -1,6 +1,6 @@
 """Follows what tool results say through a conversation."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from itertools import chain
 
@@ -18,7 +18,8 @@ from ctxaudit.stale.detectors.rereads import Rereads, call_key
 from ctxaudit.stale.detectors.screens import Screens
 from ctxaudit.stale.detectors.topics import Topics
 from ctxaudit.stale.loops import Loops
-from ctxaudit.stale.observation import Observation, Observer
+from ctxaudit.stale.observation import Observation, observe
+from ctxaudit.stale.profiles import Toolbox
 
 
 class Tracker:
@@ -31,11 +32,10 @@ class Tracker:
         """The results that were not compared in full, by their tool and by the limit in words."""
         self.uses: list[Use] = []
         self.disagreements: list[Disagreement] = []
-        self._observer = Observer(tools, settings)
-        self.toolbox, self.loops = self._observer.toolbox, Loops()
+        self.toolbox, self.loops = Toolbox(tools, settings), Loops()
         self._uses, self._statements = Uses(), Statements()
-        self._rereads, self._entities, self._topics = Rereads(), Entities(), Topics(self.toolbox)
-        self._files, self._screens, self._readings = Files(), Screens(), Readings()
+        self._files, self._rereads, self._entities = Files(), Rereads(), Entities()
+        self._state_detectors = Screens(), self._entities, Readings(), Topics(self.toolbox)
         self._outdated: dict[Observation, Outdating] = {}
         self.revised: list[Observation] = []
         """Each result whose change came, went or was told better, in order. A reader need look only at the new end."""
@@ -121,7 +121,7 @@ class Tracker:
         self.results_fed += 1
         self._newly_outdated = []
         try:
-            if seen := self._observer.observe(result, position, time):
+            if seen := observe(result, position, time, self.toolbox):
                 self._see(seen, media)
             limit = seen.limit_reached if seen else None
         except RecursionError:
@@ -142,11 +142,13 @@ class Tracker:
         if not new.writes and not new.marked and new.records and not self._entities.knows(new.records[0].id):
             self.disagreements += self._statements.against(new, new.records[0])
         # A command can change the folder, and the same command in another folder is another call.
-        changes = list(self._files.see(new)) if new.on_files else []
+        changes: Iterable[Outdating] = list(self._files.see(new)) if new.on_files else []
         key = call_key(new), self._files.folder if new.on_files else None
         if not media:  # The text beside an image is only its caption.
-            changes += self._rereads.see(new, key)
-        for change in chain(changes, self._changes_to_state(new)):
+            changes = chain(changes, self._rereads.see(new, key))
+        if new.took_effect and not new.on_files and (new.writes or not new.marked):
+            changes = chain(changes, *(detector.see(new) for detector in self._state_detectors))
+        for change in changes:
             self._note(change)
         if new.repeats:
             # The call still gives the same answer, so whatever seemed to outdate it did not.
@@ -158,11 +160,6 @@ class Tracker:
             self._statements.clear()
         self.loops.see(new, key, media, has_written=has_written)
         self.observations.append(new)
-
-    def _changes_to_state(self, new: Observation) -> Iterator[Outdating]:
-        if new.took_effect and not new.on_files and (new.writes or not new.marked):
-            for detector in self._screens, self._entities, self._readings, self._topics:
-                yield from detector.see(new)
 
     def _note(self, change: Outdating) -> None:
         """The first cause stands. A later one may still prove it, tell the new values, or replace the result."""

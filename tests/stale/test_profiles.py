@@ -4,17 +4,17 @@ from ctxaudit.context import ToolCall, ToolDefinition, ToolResult
 from ctxaudit.context.values import as_text
 from ctxaudit.settings.tools import ToolSettings
 from ctxaudit.stale.calls.tool_names import WRITES
-from ctxaudit.stale.observation import Observer
+from ctxaudit.stale.observation import observe
 from ctxaudit.stale.profiles import Toolbox
 
 
 def profile_of(name, arguments=None, result="", others=(), settings=None, **definition):
     tools = [ToolDefinition("", name=name, **definition), *(ToolDefinition("", name=other) for other in others)]
-    observer = Observer(tools, {name: ToolSettings(**settings or {})})
+    toolbox = Toolbox(tools, {name: ToolSettings(**settings or {})})
     if arguments is None:
-        return observer.toolbox.profile(name)
+        return toolbox.profile(name)
     call = ToolCall(as_text(arguments), name=name, arguments=arguments)
-    return observer.observe(ToolResult(as_text(result), name=name, call=call), 0, None).profile
+    return observe(ToolResult(as_text(result), name=name, call=call), 0, None, toolbox).profile
 
 
 def schema(*names):

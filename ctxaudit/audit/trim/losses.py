@@ -9,7 +9,8 @@ from ctxaudit.context.secrets import mask
 from ctxaudit.context.values import as_text
 from ctxaudit.context.wording import excerpt
 from ctxaudit.settings import Settings
-from ctxaudit.stale.observation import Observer
+from ctxaudit.stale.observation import observe
+from ctxaudit.stale.profiles import Toolbox
 
 # In what a person says, only specific details can be recognised without a model: numbers, codes, addresses and names.
 _DETAIL = r"[\w.+-]{1,64}@[\w.-]+\w|\b(?=[\w-]{0,40}\d)[\w-]{2,}|(?<=[a-z,] )[A-Z][a-z]{2,}"
@@ -58,12 +59,12 @@ def _stated(message: Message, last_seen: dict[str, int]) -> Iterator[tuple[int, 
 
 def _looked_up(call: Call, settings: Settings) -> Iterator[tuple[int, LostFact]]:
     """Yield the latest value of each field that a tool returned. A result without fields counts as one fact."""
-    observer, latest = Observer(call.tools, settings.tools), dict[tuple[str, str], tuple[int, LostFact]]()
+    toolbox, latest = Toolbox(call.tools, settings.tools), dict[tuple[str, str], tuple[int, LostFact]]()
     for message in call.messages:
         for block in message.blocks:
             if not isinstance(block, ToolResult):
                 continue
-            observation = observer.observe(block, message.index, message.timestamp)
+            observation = observe(block, message.index, message.timestamp, toolbox)
             facts = list(observation.facts()) if observation else []
             if not facts and len(block.text) >= _SHORTEST_RESULT:
                 text = f'{block.call.name if block.call else "a tool"} returned "{excerpt(block.text, 60)}"'

@@ -32,6 +32,9 @@ class Touch(Enum):
     COMMIT = auto()
 
 
+VIEWING = (Touch.SHOW, Touch.EXCERPT, Touch.SEARCH, Touch.LIST)
+
+
 class Access(Struct, frozen=True):
     touch: Touch
     path: str
@@ -83,11 +86,8 @@ def concerns_files(operation: Operation, tool: str, answer: str) -> bool:
     profile, arguments, named = operation.profile, operation.arguments, own_words(tool)
     if operation.script is not None:
         return True
-    if (
-        "file" in profile.nouns
-        and profile.verb in ("list", "search", "create")
-        and re.search(_ID_FIELD, answer[:_HEAD])
-    ):
+    may_show_ids = "file" in profile.nouns and profile.verb in ("list", "search", "create")
+    if may_show_ids and re.search(_ID_FIELD, answer[:_HEAD]):
         return False
     if "_".join(named) in _BARE:
         return "id" not in arguments

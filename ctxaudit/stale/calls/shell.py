@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from ctxaudit.stale import lexicon
-from ctxaudit.stale.calls.paths import Access, Touch, patch_accesses
+from ctxaudit.stale.calls.paths import VIEWING, Access, Touch, patch_accesses
 
 # A word with its quoted parts, or an operator such as `&&`, `>>` or `|`.
 _TOKEN = r"""(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^\s'"\\;&|<>])+|&&|\|\||>>|>&\d|&>|[;&|<>\n]"""
@@ -69,8 +69,7 @@ def shell_accesses(script: str) -> Iterator[Access]:
         pipes = words[-1:] == ["|"]
         operands, outputs = _redirected(words[:-1] if pipes else words)
         for touch, path in _touched(program, operands, piped):
-            hidden = outputs and touch in (Touch.SHOW, Touch.EXCERPT, Touch.SEARCH, Touch.LIST)
-            if not hidden:
+            if not (outputs and touch in VIEWING):  # What is redirected is not shown.
                 yield Access(Touch.EXCERPT if pipes and touch is Touch.SHOW else touch, path, program=program)
         yield from (Access(touch, path, program=program) for touch, path in outputs)
         piped = pipes

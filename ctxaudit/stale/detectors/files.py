@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from ctxaudit.context.values import as_text, first
-from ctxaudit.stale.calls.paths import Access, Touch, tool_accesses
+from ctxaudit.stale.calls.paths import VIEWING, Access, Touch, tool_accesses
 from ctxaudit.stale.calls.shell import shell_accesses
 from ctxaudit.stale.changes import Cause, Outdating
 from ctxaudit.stale.detectors.index import CurrentResults, View
@@ -13,7 +13,6 @@ from ctxaudit.stale.observation import Observation
 from ctxaudit.stale.outcome import Outcome, is_refusal
 from ctxaudit.stale.prose import mentions
 
-_VIEWING = (Touch.SHOW, Touch.EXCERPT, Touch.SEARCH, Touch.LIST)
 # `  12→import os`: an editor shows the part that it changed.
 _NUMBERED_LINE = r"(?m)^ {0,8}\d+[:\t→|]"
 # `src/app.py:12:`, with which a search starts each line that it found, or the path as a heading.
@@ -55,7 +54,7 @@ class Files:
                 self.folder, self._locations = path, []
             elif access.touch is Touch.LOCATE:
                 self._locations.append(new)
-            elif access.touch in _VIEWING:
+            elif access.touch in VIEWING:
                 self._remember(new, access.touch, path, workdir)
             else:
                 self.last_write = new
@@ -133,7 +132,7 @@ def _has_failed(access: Access, script: str, seen: Observation) -> bool:
         return seen.failed or "failed" in opening.lower()
     is_alone = not any(separator in script for separator in ("&&", ";", "\n"))
     # A program that changes a file says nothing, so words of refusal are those of a sandbox or of the user.
-    is_refused = access.touch not in _VIEWING and is_refusal(opening)
+    is_refused = access.touch not in VIEWING and is_refusal(opening)
     return (is_alone and (seen.failed or is_refused)) or (
         access.touch is not Touch.SEARCH and f"{access.program}: " in opening
     )

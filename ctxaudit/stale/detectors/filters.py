@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from ctxaudit.context.values import as_list
 from ctxaudit.stale.names import is_paging, spelling, terms
 from ctxaudit.stale.observation import Observation
 from ctxaudit.stale.records import as_id, leaves
@@ -49,9 +50,7 @@ def mentioned_by(write: Observation) -> dict[str, bool]:
     """Return the words that a write is given or echoes, each with whether it is in a name and not only in a text."""
     found: dict[str, bool] = {}
     for _, value in leaves([write.arguments, write.fields]):
-        for parts in (
-            tokens(text) for item in (value if isinstance(value, list) else [value]) if (text := as_id(item))
-        ):
+        for parts in map(tokens, filter(None, map(as_id, as_list(value) or [value]))):
             found |= {part: found.get(part) or len(parts) <= _LONGEST_NAME for part in parts}
     return found
 

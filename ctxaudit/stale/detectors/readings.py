@@ -19,13 +19,8 @@ class Readings:
         self._by_field = CurrentResults[Object]()
 
     def see(self, new: Observation) -> Iterator[Outdating]:
+        """Yield the earlier results with another value for a field. Without ids, one field means one state."""
         fields = _shared_fields(new)
-        yield from self._compare(new, fields)
-        fields = fields or _own_totals(new)
-        self._by_field.add(View(new, fields), *map(spelling, fields))
-
-    def _compare(self, new: Observation, fields: Object) -> Iterator[Outdating]:
-        """Tools that take no id and report the same field are reporting the same state."""
         for view in self._by_field.find_any(map(spelling, fields), new):
             old, shown = view.seen, view.shown
             is_narrowed = not {*filters_of(old).values()} <= {*new.scope.values()}
@@ -41,6 +36,8 @@ class Readings:
                 # A read may use the same word for another thing, and no id says otherwise.
                 cause = Cause.WRITE if new.writes else Cause.CONFLICT
                 yield Outdating(old, new, cause, changed, guessed=not new.writes)
+        fields = fields or _own_totals(new)
+        self._by_field.add(View(new, fields), *map(spelling, fields))
 
 
 def _shared_fields(seen: Observation) -> Object:

@@ -29,8 +29,6 @@ class Screens:
         """For each server and tab, the results that show its present screen, and whether each lists elements."""
 
     def see(self, new: Observation) -> Iterator[Outdating]:
-        if not new.took_effect:
-            return
         window = new.tool.rpartition("__")[0], *(new.scope.get(name) for name in ("tab_id", "tabId", "session_id"))
         current = self._current.setdefault(window, [])
         has_elements, address = is_screen(new), new.is_prose and re.search(_ADDRESS, new.text[:_HEAD])
