@@ -15,7 +15,7 @@ class _Cause(NamedTuple):
     what: str
     fix: str
     at_most: Severity | None = None
-    """A note is for a cause that was deliberate, or that the sender cannot prevent."""
+    """A cause that was deliberate, or that the sender cannot prevent, is only a note."""
 
 
 _QUOTED = 40
@@ -28,7 +28,7 @@ _NEEDLESS = {
     "edit": _Cause("changes from call to call", "move what changes to the end of the request"),
 }
 _EARLY = "make such a change at the start of a conversation, or just after a compaction"
-_SHOWN = {
+_CHANGES = {
     "model": _Cause("The model changed", _EARLY),
     "speed": _Cause("Fast mode was switched", _EARLY),
     "version": _Cause("The harness's version changed", "start a new session after an update"),
@@ -69,7 +69,7 @@ def cache_break(call: AuditedCall) -> Iterator[Finding]:
     if miss and miss.needless:
         yield _needless(call, miss, miss.needless)
     elif miss and not miss.expired_after:
-        yield _shown(call, miss)
+        yield _reported_miss(call, miss)
     elif call.cache.policy.needs_breakpoints and call.cache.cacheable >= call.cache.policy.minimum:
         yield from _clock_before_breakpoint(call)
 
@@ -92,10 +92,10 @@ def _identity(block: Block, cause: str) -> str:
     return without_stamps(block.text) if cause == "stamp" else f"{block.section}\0{cause}"
 
 
-def _shown(call: AuditedCall, miss: CacheMiss) -> Finding:
+def _reported_miss(call: AuditedCall, miss: CacheMiss) -> Finding:
     change, cost, reason = miss.change, miss_cost(call, miss.tokens), call.request.usage.miss_reason
     reason = reason if reason and reason.endswith("_changed") else None
-    cause = _SHOWN[change.kind] if change else _unlogged(call, miss, reason)
+    cause = _CHANGES[change.kind] if change else _unlogged(call, miss, reason)
     what = cause.what
     if change and change.kind == "settings" and call.step.previous:
         what += f" ({', '.join(changed_settings(call.step.previous, call.request, call.cache.policy))})"

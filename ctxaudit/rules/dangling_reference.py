@@ -8,8 +8,8 @@ from ctxaudit.rules.evidence.text.references import BackReference, find_referenc
 
 _LONGEST_REQUEST = 400
 """A longer turn, or system prompt, may well hold the material that it speaks of."""
-_SPOKEN = (Section.SYSTEM, Section.HISTORY)
-_RECOLLECTIONS = ("summary", "memor", "earlier", "摘要", "记忆")
+_PROSE_SECTIONS = (Section.SYSTEM, Section.HISTORY)
+_MEMORY_CUES = ("summary", "memor", "earlier", "摘要", "记忆")
 
 
 @rule("dangling-reference", Severity.NOTE)
@@ -29,7 +29,7 @@ def dangling_reference(call: AuditedCall) -> Iterator[Finding]:
         user: <contract>...</contract> Change it to run for two years.
     """
     request, turn = call.request, call.request.current_turn
-    if turn is None or request.envelope.template or not all(map(request.shows, _SPOKEN)):
+    if turn is None or request.envelope.template or not all(map(request.shows, _PROSE_SECTIONS)):
         return
     block = turn.blocks[0]
     for reference in _references(turn, request.messages):
@@ -70,10 +70,10 @@ def _is_id(word: str) -> bool:
 def _may_be_meant(block: Block, reference: BackReference) -> bool:
     if isinstance(block, Media):
         return True
-    is_material = len(block.text) > _LONGEST_REQUEST or bool(block.passages) or block.section not in _SPOKEN
+    is_material = len(block.text) > _LONGEST_REQUEST or bool(block.passages) or block.section not in _PROSE_SECTIONS
     if reference.to == "attachment":
         return is_material
     # A short system prompt that names a kind of thing ("You review contracts") does not hold one.
-    if block.section is Section.SYSTEM and not (is_material or occurrences(block.text, _RECOLLECTIONS)):
+    if block.section is Section.SYSTEM and not (is_material or occurrences(block.text, _MEMORY_CUES)):
         return False
     return reference.to == "earlier text" or bool(occurrences(block.text, reference.names))

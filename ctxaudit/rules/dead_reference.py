@@ -24,7 +24,7 @@ class _VersionStates(Table[tuple[str | None, str], str]):
             is_reference = re.fullmatch(_REFERENCE, version)
             if is_reference:
                 self.put((run, _ANY_VERSION), "active")
-            # An old copy of a message, still in some history, revives nothing.
+            # An old copy of a message, still in some history, does not make its version active again.
             is_current = self.get((run, version)) in (None, "draft") or fields.state == "invalidated"
             if (fields.state or is_reference) and is_current:
                 self.put((run, version), fields.state or "active")

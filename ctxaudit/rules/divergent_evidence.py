@@ -14,7 +14,7 @@ _MOST_HANDOVERS = 16
 _MOST_NAMED = 3
 
 
-class _Unsettled(Table[int, int]):
+class _OpenFindings(Table[int, int]):
     """In how many runs each finding stands."""
 
     def add(self, identity: str, runs: int) -> int:
@@ -56,7 +56,7 @@ def divergent_evidence(call: AuditedCall) -> Iterator[Finding]:
         return
     from ctxaudit.lineage.divergence import divergences, note_unsettled, settled_by, tracker_of
 
-    tracker, unsettled = tracker_of(agent.run, call.settings.tools), call.log_state(_Unsettled)
+    tracker, unsettled = tracker_of(agent.run, call.settings.tools), call.log_state(_OpenFindings)
     for found in divergences(turn, tracker):
         if found.behind is agent:
             held = _in_request((found.handover and found.handover.block) or found.old.result, call)

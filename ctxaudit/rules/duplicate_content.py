@@ -49,7 +49,7 @@ def duplicate_content(call: AuditedCall) -> Iterator[Finding]:
         if not _is_reminder(latest) or (latest.finding.tokens or 0) >= worth_cutting:
             yield latest.finding
     for echo in repeats.echoes:
-        if echo.is_a_slip or echo.tokens >= worth_cutting:
+        if echo.is_from_a_bug or echo.tokens >= worth_cutting:
             echo.finding = echo.finding or _of_text(echo)
             yield echo.finding
 

@@ -66,7 +66,7 @@ class _Siblings(IgnoresPrompt):
 
 
 def _mismatches(answers: list[_Answer]) -> Iterator[Finding]:
-    """Yield one finding for the turn, if a result belongs to another call and that call's result fits the pattern."""
+    """Yield one finding for the turn, if two results were swapped or one result was given to two calls."""
     for subject_of, level in ((_echoed_in_fields, None), (_named_in_text, Severity.NOTE)):
         subjects = {answer.call: subject_of(answer, answers) for answer in answers}
         wrong = [
@@ -108,7 +108,7 @@ def _echoed_in_fields(answer: _Answer, answers: list[_Answer]) -> _Answer | None
 
 
 def _named_in_text(answer: _Answer, answers: list[_Answer]) -> _Answer | None:
-    """Return the only call that has an argument of its own which the result names."""
+    """Return the call whose argument the result mentions, if there is just one. Shared arguments do not count."""
     opening, named = answer.result.text[:_OPENING].lower(), []
     tokens: set[str] | None = None
     for candidate in answers:

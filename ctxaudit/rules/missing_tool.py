@@ -100,13 +100,13 @@ def _in_descriptions(_last: ToolDefinition, tools: Sequence[ToolDefinition]) -> 
 
 
 def _brings_more(tool: ToolDefinition) -> bool:
-    """Return whether this stands for tools that the request does not list, as a remote server or a search does."""
+    """Return whether a tool brings others that the request does not list, as an MCP server or a tool search does."""
     name = _plain(tool.builtin or tool.name or "")
     return "toolsearch" in name or (bool(tool.builtin) and "mcp" in name)
 
 
 def _not_offered(named: list[NamedTool], tools: Sequence[ToolDefinition]) -> list[NamedTool]:
-    """Leave out each name that is a tool's under some prefix or spelling, or that a schema has as a key or a value."""
+    """Return the names that match no tool under any prefix or spelling, and no key or value of a tool's schema."""
     if not named:
         return []
     offered = "\n".join([f"{_plain(tool.name or '')}\n{_plain(tool.builtin or '')}\n" for tool in tools])

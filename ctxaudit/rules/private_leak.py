@@ -30,7 +30,7 @@ class _Privates:
         return bool(self._by_key)
 
     def add(self, run: str | None, new: _Private) -> _Private:
-        """Note a text, and return its first declaration."""
+        """Record a private text, and return the entry from the first time that it was declared."""
         key = hash((run, new.text))
         if key not in self._by_key:
             # Only a plain word between two spaces is sure to be a word of every quotation, even one in JSON.

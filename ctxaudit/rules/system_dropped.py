@@ -66,7 +66,7 @@ def _is_dropped(prompt: Message, previous: Call, call: AuditedCall) -> bool:
     # The server keeps a system message of an earlier response or a cache, unless it was sent for one request alone.
     if now.options.held_context and not previous.options.transient_prompt:
         return False
-    # Passages that were retrieved for one turn are not owed to the next.
+    # A system message with passages that were retrieved for one turn need not be sent on the next.
     if prompt.blocks[0].passages and any(map(_is_prompt, now.messages)):
         return False
     if any(text in message.text for message in call.step.added):

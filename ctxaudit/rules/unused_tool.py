@@ -22,7 +22,7 @@ class _Offer(Struct):
     tasks: int = 0
     findings: list[Finding] = []
     basis: tuple[int, bool] = (0, False)
-    """When `findings` were made: how many different tools had been called, and whether the tasks were many."""
+    """What `findings` rest on: the number of different tools called, and whether there were `_MANY_TASKS` tasks."""
 
 
 class _ToolUse:

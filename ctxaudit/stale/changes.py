@@ -14,7 +14,7 @@ class Cause(StrEnum):
     REREAD = "reread"
     WRITE = "write"
     SIDE_EFFECT = "side-effect"
-    """A write to something else drew on what it shows."""
+    """A write to something else used up a balance or a stock that the result shows."""
     MEMBERSHIP = "membership"
     """A list that it shows gained or lost a member."""
     FILE = "file"

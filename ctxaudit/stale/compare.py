@@ -61,7 +61,7 @@ def is_number(value: Any) -> bool:
 
 
 def differences(old: Any, new: Any, ignored: Collection[str] = (), field: str = "") -> Iterator[Unequal]:
-    """Yield what differs in the fields that both values have. `ignored` holds spellings of fields."""
+    """Yield what differs in the fields that both values have. `ignored` holds names as `spelling` gives them."""
     if old == new:
         return
     if field and _gained_or_lost(old, new):
@@ -92,7 +92,7 @@ def matters(field: str, ignored: Collection[str]) -> bool:
 
 
 def _is_clock(field: str, value: Any) -> bool:
-    """A `time` is a clock where its value is precise, and an appointment where it is round."""
+    """Return whether a field such as `time` is a clock reading. A precise value is, and a round one is a schedule."""
     if spelling(field) not in ("time", "date", "datetime", "duration"):
         return False
     return isinstance(value, float) or bool(re.search(_PRECISE_TIME, as_text(value)[:_LONGEST_LABEL]))
@@ -101,12 +101,12 @@ def _is_clock(field: str, value: Any) -> bool:
 def _list_differences(old: list[Any], new: list[Any], ignored: Collection[str], field: str) -> Iterator[Unequal]:
     if len(old) != len(new):
         yield field, old, new
-    elif sorted(_essence(item, ignored) for item in old) != sorted(_essence(item, ignored) for item in new):
+    elif sorted(_comparable(item, ignored) for item in old) != sorted(_comparable(item, ignored) for item in new):
         for index, (before, after) in enumerate(zip(old, new, strict=True)):
             yield from differences(before, after, ignored, f"{field}[{index}]")
 
 
-def _essence(item: Any, ignored: Collection[str]) -> str:
+def _comparable(item: Any, ignored: Collection[str]) -> str:
     if isinstance(item, dict):
         return as_text({key: value for key, value in item.items() if matters(key, ignored)})
     return as_text(item)
@@ -114,7 +114,7 @@ def _essence(item: Any, ignored: Collection[str]) -> str:
 
 def _scalars_differ(old: Any, new: Any) -> bool:
     if isinstance(old, dict | list) or isinstance(new, dict | list):
-        # Against a scalar, one is a summary of the other.
+        # A scalar in place of an object or a list is taken for its summary, unless it is null.
         return (old is None and bool(new)) or (new is None and bool(old))
     if plain(old) == plain(new) or _canonical(old) == _canonical(new):
         return False
@@ -135,7 +135,7 @@ def _canonical(value: Any) -> Any:
 
 
 def _abridges(short: str, full: str) -> bool:
-    """Return whether one text is the start of the other, followed by an ellipsis and perhaps a notice."""
+    """Return whether `short` is the start of `full`, followed by an ellipsis and perhaps a notice."""
     ellipsis = max(short.rfind("..."), short.rfind("…"))
     return ellipsis >= max(0, len(short) - _LONGEST_NOTICE) and full.startswith(short[:ellipsis].rstrip(". "))
 
@@ -143,20 +143,20 @@ def _abridges(short: str, full: str) -> bool:
 def changed_lines(old: str, new: str, ignored: Collection[str] = ()) -> tuple[list[str], list[str]]:
     """Return the lines that only the old text has, and those that only the new one has."""
     before, after = dict.fromkeys(old.splitlines()), dict.fromkeys(new.splitlines())
-    gone = _by_essence([line for line in before if line not in after], ignored)
-    come = _by_essence([line for line in after if line not in before], ignored)
-    lost = [line for essence, line in gone.items() if essence not in come]
-    return lost, [line for essence, line in come.items() if essence not in gone]
+    gone = _by_stable_text([line for line in before if line not in after], ignored)
+    come = _by_stable_text([line for line in after if line not in before], ignored)
+    lost = [line for stable, line in gone.items() if stable not in come]
+    return lost, [line for stable, line in come.items() if stable not in gone]
 
 
-def _by_essence(lines: list[str], ignored: Collection[str]) -> dict[str, str]:
-    essences = {}
+def _by_stable_text(lines: list[str], ignored: Collection[str]) -> dict[str, str]:
+    by_stable = {}
     for line in lines:
         label, colon, _ = line[:_LONGEST_LABEL].partition(": ")
         if not colon or matters(label, ignored):
             quiet = re.sub(_NOISE, "", line) if re.search(r"[\d_(]", line) else line
-            essences[" ".join(quiet.strip("=-_ ").split())] = line.strip()
-    return {essence: line for essence, line in essences.items() if essence}
+            by_stable[" ".join(quiet.strip("=-_ ").split())] = line.strip()
+    return {stable: line for stable, line in by_stable.items() if stable}
 
 
 def covers(new: Any, old: Any) -> bool:

@@ -11,7 +11,7 @@ from ctxaudit.stale.names import is_volatile, spelling
 # A few short lines such as `Wall time: 2 s`, up to the label under which the output follows.
 _HEADER = r"(?i)((?:(?:[\w ]{1,30}: .{0,300}|process .{1,80})\n){0,8}?)(?:output|observation|stdout):[ \t]*"
 # `<returncode>0</returncode>`, `[Command finished with exit code 0]` or `Process Group PGID: 7`, on a line of its own.
-_ASIDE = (
+_STATUS_LINE = (
     r"(?im)^(?:[\[(<]?(?:(?:the )?command (?:finished|completed|exited) with )?(?:exit|return)[ _]?code\W{1,3}\d.{0,20}"
     r"|[\[(](?:current (?:working )?directory|open file|python interpreter): .{1,300}"
     r"|(?:process group pgid|background pids|signal): .{1,40}|</?output>|bash-\$)\r?$"
@@ -46,8 +46,8 @@ def unwrapped(text: str, *, is_command: bool) -> Unwrapped:
     if is_command:
         head, middle, tail = text[:_REACH], text[_REACH:][:-_REACH], text[_REACH:][-_REACH:]
         ends = [head + tail] if not middle else [head, tail]
-        wrapper += "\n".join(line for end in ends for line in re.findall(_ASIDE, end))
-        text = middle.join(re.sub(_ASIDE, "", end) for end in ends)
+        wrapper += "\n".join(line for end in ends for line in re.findall(_STATUS_LINE, end))
+        text = middle.join(re.sub(_STATUS_LINE, "", end) for end in ends)
     code = re.search(_EXIT_CODE, wrapper)
     is_running = re.search(_STILL_RUNNING, wrapper) or (is_command and re.match(_STILL_RUNNING, text))
     return Unwrapped(text.strip(), bool(code and code[1] != "0"), bool(is_running))

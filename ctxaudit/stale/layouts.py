@@ -1,4 +1,4 @@
-"""Values in text that is not JSON: Python's repr, YAML, XML, tables, `Key: value` lines and plain statements."""
+"""Parses text that is not JSON: Python's repr, YAML, XML, tables, `Key: value` lines and plain statements."""
 
 import re
 from typing import Any
@@ -28,12 +28,12 @@ _LONGEST_PREAMBLE = 4
 
 
 def from_layout(text: str) -> Any:
-    """Something false where the text has no layout."""
+    """Return the fields or records in a text, or an empty value if it has none of the known layouts."""
     return _from_yaml(text) or _from_xml(text) or _from_table(text) or _from_lines(text)
 
 
 def _from_yaml(text: str) -> Any:
-    """Only where it is nested: flat YAML is read as lines, which spares the import."""
+    """Parse nested YAML. Flat YAML is left to `_from_lines`, which avoids importing the parser."""
     if not re.match(_YAML, text) or not re.search(_NESTED, text) or re.search(_UNSAFE_YAML, text):
         return None
     if text.count("[") + text.count("{") > _MOST_BRACKETS:
@@ -47,13 +47,13 @@ def _from_yaml(text: str) -> Any:
 
 
 def _from_xml(text: str) -> Object | list[Object]:
-    """The innermost elements, as fields."""
+    """Return the innermost elements as fields."""
     elements = re.findall(_ELEMENT, text) if text.startswith("<") and "</html>" not in text else []
     return _from_lines("\n".join(map(": ".join, elements))) if len(elements) > 1 else {}
 
 
 def from_plain_repr(text: str) -> Any:
-    """Most reprs are JSON but for their quotes and constants, and are read ten times as fast that way."""
+    """Parse a repr that is JSON but for its quotes and constants, or return the text. This is ten times as fast."""
     if '"' in text or "\\" in text or "\0" in text:
         return text
     pieces = text.split("'")
@@ -70,7 +70,7 @@ def from_repr(text: str) -> Any:
 
 
 def _from_table(text: str) -> list[Object]:
-    """The rows of a table whose columns are parted by bars, commas, tabs or runs of spaces."""
+    """Return the rows of a table whose columns are separated by bars, commas, tabs or runs of spaces."""
     if header := re.match(_HEADER_ROW, text):
         import csv
 
@@ -86,7 +86,7 @@ def _from_table(text: str) -> list[Object]:
 
 
 def _from_lines(text: str) -> Object | list[Object]:
-    """Fields, or a list of records where a field recurs. Nothing for prose that merely holds a colon."""
+    """Return the `Key: value` fields, or a list of records if a key recurs. Prose that only holds a colon has none."""
     records: list[Object] = [{}]
     key, unread = "", 0
     opener = None  # The field with which each record starts, once one has recurred.

@@ -25,8 +25,8 @@ class Loops:
         self.found: list[list[Observation]] = []
         """Runs of one call with one result, with no progress between them."""
         self._runs: dict[Hashable, tuple[list[Observation], Sequence[object], int]] = {}
-        """For each call, its latest results, their media, and how much news there had been by then."""
-        self._news = 0
+        """For each call, its latest results, their media, and what `_progress` (a count of new results) was then."""
+        self._progress = 0
 
     def start_again(self) -> None:
         self._runs.clear()
@@ -36,20 +36,20 @@ class Loops:
             self.start_again()
             return
         if new.marked or new.outcome is Outcome.WITHHELD or _is_blind_gesture(new, media) or _lost_image(new, media):
-            self._news += 1
+            self._progress += 1
             return
-        run, last_media, news = self._runs.get(key, ([], (), 0))
+        run, last_media, then = self._runs.get(key, ([], (), 0))
         # An agent that learns something new in between is only checking again, unless it keeps getting an error.
-        if not run or media != last_media or compared(run[-1], new) or (news != self._news and not new.failed):
-            is_news = not run or news == self._news
+        if not run or media != last_media or compared(run[-1], new) or (then != self._progress and not new.failed):
+            is_new = not run or then == self._progress
             run = []
-            self._news += is_news and new.profile.effect is not Effect.NONE
+            self._progress += is_new and new.profile.effect is not Effect.NONE
             # A command that was not run before may have changed anything.
-            has_written = has_written or (is_news and new.operation.script is not None)
+            has_written = has_written or (is_new and new.operation.script is not None)
         run.append(new)
         if has_written:
             self.start_again()
-        self._runs[key] = run, media, self._news
+        self._runs[key] = run, media, self._progress
         if len(run) == _SHORTEST_LOOP:
             self.found.append(run)
 

@@ -66,7 +66,7 @@ def spelling(name: str) -> str:
 
 @lru_cache(_REMEMBERED)
 def key_strength(name: str) -> int:
-    """Return how surely a field of this name identifies something, or 0 if it does not."""
+    """Return how likely a field is to be an id: `lexicon.STRONG`, `MEDIUM` or `WEAK`, or 0 if it is none."""
     parts = terms(name)
     return lexicon.KEY_WORDS.get(parts[-1], 0) if parts and not is_volatile(name) else 0
 

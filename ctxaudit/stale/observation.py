@@ -56,19 +56,19 @@ class Observation:
         self.writes = self.took_effect and self.profile.effect in WRITES
         given = self.arguments.items()
         self.scope = {name: found for name, value in given if not is_paging(name) and (found := as_id(value))}
-        """The arguments that narrow what is shown or written."""
+        """The arguments that select what is read or written, with their values as `as_id` gives them."""
         self.is_repeated = False
         """Whether its call was made again, so that the later result is compared in its place."""
         self.repeats: list[Observation] = []
         """The earlier results of the same call that said the same. What outdates this one outdates them."""
         self.limit_reached: str | None = None
-        """The limit that kept it from being compared in full, in words."""
+        """A description of the limit that kept it from being compared in full, if one did."""
         if isinstance(self.value, str) and len(self.value) > LONGEST_TEXT and self.shows_state and not on_files:
             self.limit_reached = f"text that is not JSON is searched for records only up to {LONGEST_TEXT:,} characters"
 
     @property
     def shows_state(self) -> bool:
-        """False for errors, previews and bare acknowledgements."""
+        """Whether the result holds data. Errors, previews and bare acknowledgements do not."""
         if not self.took_effect or not self.text:
             return False
         return not self.writes or isinstance(self.value, list) or bool(self.fields)
@@ -91,7 +91,7 @@ class Observation:
     def is_sure_to_change(self, old: "Observation") -> bool:
         """Return whether a write is known to have been carried out on what an earlier result shows.
 
-        A switch that is off and is no field of that result, such as `commit`, may have kept it from being saved.
+        An argument such as `commit=False`, which is no field of that result, may have kept the write from being saved.
         """
         off = {spelling(name) for name, value in self.arguments.items() if value is False}
         is_held_back = off and off.difference(spelling(path.rpartition(".")[2]) for path, _ in leaves(old.value))
@@ -108,7 +108,7 @@ class Observation:
 
     @property
     def sole_record(self) -> EntityRecord | None:
-        """The one entity that it is about, as against a list of several."""
+        """The entity that the result is about, or None if it shows a list or no entity."""
         return self.records[0] if self.records and not self.records[0].listed else None
 
     def is_running_total(self, field: str) -> bool:
@@ -125,7 +125,7 @@ class Observation:
         return owner.isdisjoint(("line", "item", *made))
 
     def facts(self) -> Iterator[Fact]:
-        """Yield each field of each entity. What has no id goes under the tool's nouns and arguments."""
+        """Yield each field of each entity. A value without an id is named after the tool's nouns and arguments."""
         records = self.records
         inner = frozenset(id(record.fields) for record in records)
         shown = [(record.entity, record.key, record.fields) for record in records]

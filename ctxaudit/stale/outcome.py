@@ -1,4 +1,4 @@
-"""Tells how a call turned out. That is about the call, and is no part of any entity's state."""
+"""Tells whether a call succeeded, failed or was only a preview, and keeps that apart from an entity's state."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -36,12 +36,12 @@ class ResultContent(NamedTuple):
 
     @property
     def fields(self) -> Object:
-        """The fields of an answer that is an object, as against fields that were found in prose."""
+        """The fields of a result that is written as an object. Fields that were parsed out of prose do not count."""
         return {} if self.is_prose else as_object(self.value)
 
     @property
     def message(self) -> str:
-        """The start of what it says in words about the call."""
+        """The start of the result's message about the call: its text, or else its longest status field."""
         if isinstance(self.value, str):
             return self.value[:_HEAD]
         if self.is_prose:
@@ -54,7 +54,7 @@ PREVIEW_SWITCHES = {
     **dict.fromkeys(("dry_run", "preview", "validate_only", "require_confirmation", "confirmation_required"), True),
     **dict.fromkeys(("confirm", "confirmed"), False),
 }
-"""Arguments and fields, each with the value by which a write only says what it would do."""
+"""The arguments and fields that mark a write as a dry run, each with the value that does so."""
 
 _VERDICT_FIELDS = ("status", "result", "message", "success", "ok", "error", "detail")
 _HEAD = 200
@@ -83,17 +83,17 @@ _REFUSED_STATUS = r"(?i)error|fail(?:ed|ure)|denied|declined|rejected|refused|bl
 _PREVIEW_STATUS = r"(?i)preview|dry.?run|(?:needs|requires|awaiting|pending).confirmation|confirmation.required"
 _UNDECIDED = r"(?i)(?:needs|requires|awaiting|pending)[ _]\w"
 _WOULD = r"(?i)^[^'\":]*\bwould (?!you\b|like\b)"
-_DEED = r"created|updated|modified|changed|deleted|removed|added|saved|sent|applied"
-_SUCCESS = rf"(?i)^(?:ok(?:ay)?|done|none|null|succeeded|{_DEED})\W?$|\bsuccess(?:ful(?:ly)?)?\b|成功"
+_DONE_VERBS = r"created|updated|modified|changed|deleted|removed|added|saved|sent|applied"
+_SUCCESS = rf"(?i)^(?:ok(?:ay)?|done|none|null|succeeded|{_DONE_VERBS})\W?$|\bsuccess(?:ful(?:ly)?)?\b|成功"
 # `The ticket has been closed`, `Roaming is now on`, `Note saved.` or `Saved your note`, but not `Updated at noon`.
 _CONFIRMED = (
     rf"{_SUCCESS}|\b(?:is|are) now\b|\bha(?:s|ve) been\b|\bset to\b|\brows? affected\b|\bcompleted?\W?$"
-    rf"|\b(?:{_DEED})\b(?! (?:at|on|by|in)\b|:)"
+    rf"|\b(?:{_DONE_VERBS})\b(?! (?:at|on|by|in)\b|:)"
 )
 _FETCHED = r"(?i)\b(?:retrieved|fetched|found|loaded|listed)\b"
 # A name or a path, such as `error.log` or `'failed'`, is quoted from the call and may hold any word.
 _QUOTED = r"(?<!\S)\S*[/_.]\w\S*|(?<!\w)'[^']*'"
-_FIRST_STATUS = rf"(?i){_DEED}|ok|success|submitted|requested|queued|scheduled|placed|filed|approved|confirmed"
+_FIRST_STATUS = rf"(?i){_DONE_VERBS}|ok|success|submitted|requested|queued|scheduled|placed|filed|approved|confirmed"
 
 
 def is_placeholder(text: str) -> bool:
@@ -137,8 +137,8 @@ def write_outcome(answer: ResultContent, verb: str, arguments: Object) -> Outcom
         return Outcome.FAILED
     if len(answer.text) < _HEAD and re.search(_NOTHING_CHANGED, answer.text):
         return Outcome.FAILED
-    deeds = f"{verb.removesuffix('e')}ed", f"{verb}{verb[-1:]}ed", "eligible"
-    if any(value in (0, []) and spelling(name).removesuffix("_count") in deeds for name, value in fields.items()):
+    done_fields = f"{verb.removesuffix('e')}ed", f"{verb}{verb[-1:]}ed", "eligible"
+    if any(value in (0, []) and spelling(name).removesuffix("_count") in done_fields for name, value in fields.items()):
         return Outcome.FAILED
     if re.match(_UNDECIDED, status) and verb in lexicon.ASSIGNING and status not in arguments.values():
         return Outcome.UNCONFIRMED
@@ -148,7 +148,7 @@ def write_outcome(answer: ResultContent, verb: str, arguments: Object) -> Outcom
         return Outcome.FAILED
     if is_refusal(answer.message, asked):
         return Outcome.FAILED
-    # An object that holds only words about the call is judged by those words.
+    # An object with nothing but a code and a message is judged by that message, as prose is.
     is_notice = bool(fields) and fields.keys() <= {"code", "message", "detail"}
     is_plain = (isinstance(answer.value, dict) and not is_notice) or len(_opening(answer.message).split()) < 2
     return Outcome.DONE if is_plain or is_confirmation(answer, (verb,)) else Outcome.UNCONFIRMED
@@ -194,7 +194,7 @@ def _payload(value: Any) -> Object:
 
 
 def _explains_refusal(fields: Object, arguments: Object, asked: frozenset[str]) -> bool:
-    """Return whether a write's answer has errors and no entity, or opens with a `no` and gives words of its own."""
+    """Return whether a write's answer has errors and no entity, or opens with a refusal and gives a reason."""
     said = {name: value for name, value in fields.items() if not (key_strength(name) or is_volatile(name))}
     has_errors = any("error" in terms(name) and isinstance(it, str | list | dict) and it for name, it in fields.items())
     if has_errors and not any(key_strength(name) == lexicon.STRONG or is_status(name) for name in fields):
@@ -248,10 +248,10 @@ def without_verdicts(fields: Object) -> Object:
     def is_verdict(name: str, value: Any) -> bool:
         if spelling(name) in ("status", "result"):
             return name == leading or value is True or bool(re.search(rf"{_SUCCESS}|\.$", str(value)))
-        is_deed = re.fullmatch(_DEED, name if value is True else value if isinstance(value, str) else "") or (
+        says_done = re.fullmatch(_DONE_VERBS, name if value is True else value if isinstance(value, str) else "") or (
             value is True and is_status(name)
         )
-        return bool(is_deed) or (name != "type" and lexicon.ENVELOPE.issuperset(terms(name))) or is_volatile(name)
+        return bool(says_done) or (name != "type" and lexicon.ENVELOPE.issuperset(terms(name))) or is_volatile(name)
 
     return {name: value for name, value in fields.items() if not is_verdict(name, value)}
 

@@ -58,7 +58,7 @@ class ToolProfile(Struct, frozen=True):
     """The arguments that say which entity is meant."""
     keys_basis: ProfileBasis = ProfileBasis.DEFAULT
     ignored: frozenset[str] = frozenset()
-    """The spellings of the fields whose changes do not matter."""
+    """The fields whose changes do not matter, as `spelling` gives their names."""
 
     @property
     def is_declared(self) -> bool:
@@ -70,12 +70,12 @@ class ToolProfile(Struct, frozen=True):
 
 
 class Operation(Struct, frozen=True):
-    """One call, as the plain action that it amounts to."""
+    """One call as a profile and plain arguments, whether it was written as SQL, HTTP, GraphQL or a named tool."""
 
     profile: ToolProfile
     arguments: Object
     script: str | None = None
-    """What a shell is to run."""
+    """The command line, if the tool is a shell."""
     is_derived: bool = False
     """Whether its result is worked out from several records, so that only the same call gives the same fields."""
 
@@ -92,10 +92,10 @@ class Toolbox:
         """The words for which `offers` has searched the tools' names."""
 
     def replace_tools(self, tools: Sequence[ToolDefinition]) -> bool:
-        """Take other tools, or return False if they could have changed any answer so far."""
+        """Replace the tools. Return False if the new ones could have changed an answer that was already given."""
         old, new = self._definitions, {tool.name or "": tool for tool in tools}
         self._definitions = new
-        changed = {name for name in old.keys() | new.keys() if _said_by(old.get(name)) != _said_by(new.get(name))}
+        changed = {name for name in old.keys() | new.keys() if _content_of(old.get(name)) != _content_of(new.get(name))}
         is_sought = any(words <= stems(own_words(name)) for name in changed for words in self._sought)
         return changed.isdisjoint(self._profiles) and not is_sought and shared_words(new) == self._shared
 
@@ -135,7 +135,7 @@ class Toolbox:
             if key in arguments and (verb := verb_in(terms(as_text(arguments[key])[:_OPENING]))):
                 profile = _with_verb(profile, verb)
                 del arguments[key]
-        arguments = {**as_object(first(arguments, "filter", "where")), **_spread(arguments, profile)}
+        arguments = {**as_object(first(arguments, "filter", "where")), **_flattened(arguments, profile)}
         if not profile.declared_keys and not (profile.keys and profile.keys[0] in arguments):
             profile = _with_keys(profile, arguments, ProfileBasis.ARGUMENTS)
         if _may_end_with_noun(own_words(tool), profile):
@@ -168,7 +168,7 @@ class Toolbox:
         return any(self.profile(tool).effect in effects for tool in named)
 
 
-def _said_by(definition: ToolDefinition | None) -> object:
+def _content_of(definition: ToolDefinition | None) -> object:
     return definition and (definition.text, definition.annotations)
 
 
@@ -180,16 +180,16 @@ def _may_end_with_noun(words: Sequence[str], profile: ToolProfile) -> bool:
     return any(kind_of(key) and not any(word.startswith(tuple(kind_of(key))) for word in words) for key in profile.keys)
 
 
-def _spread(arguments: Object, profile: ToolProfile) -> Object:
+def _flattened(arguments: Object, profile: ToolProfile) -> Object:
     """Return the arguments with the fields of an `input`, or of an object named after the entity, in its place.
 
     The rows of a bulk write become columns: `[{"id": 1}, {"id": 2}]` gives `{"id": [1, 2]}`.
     """
-    spread: Object = {}
+    flat: Object = {}
     for name, value in arguments.items():
         is_whole = isinstance(value, dict) and terms(name) in (("input",), profile.nouns[-1:])
-        spread |= value if is_whole else _columns(name, arguments, profile) or {name: value}
-    return spread
+        flat |= value if is_whole else _columns(name, arguments, profile) or {name: value}
+    return flat
 
 
 def _columns(name: str, arguments: Object, profile: ToolProfile) -> Object:
@@ -275,7 +275,7 @@ def _with_effect(profile: ToolProfile, effect: Effect, basis: ProfileBasis) -> T
     elif (
         effect in WRITES and not profile.verb and things and not any(things[0] in kind_of(key) for key in profile.keys)
     ):
-        # The first word of a write's name is its verb, though no list knows it, unless an id is named after it.
+        # The first word of a write's name is taken for its verb, unless an id argument is named after it.
         profile = replace(profile, verb=things[0], nouns=profile.place + things[1:])
     return replace(profile, effect=effect, effect_basis=basis)
 

@@ -16,7 +16,7 @@ def sentences(text: str) -> list[str]:
 
 
 def written(value: Any) -> str:
-    """Return a scalar as prose would have it, in lower case, or nothing for what prose does not quote."""
+    """Return a short string or a number as it would be written in prose, in lower case, or else an empty string."""
     if isinstance(value, str):
         return value.strip().lower() if len(value) <= _LONGEST_QUOTED else ""
     if type(value) is float:
@@ -44,7 +44,7 @@ def _joins(beyond: str) -> bool:
 
 
 def words_in(text: str) -> list[str]:
-    """Return the words, numbers and ids of a text in lower case."""
+    """Return the words, numbers and ids of a text that is already in lower case."""
     return re.findall(r"[a-z0-9][a-z0-9_-]*", text)
 
 

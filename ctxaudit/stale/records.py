@@ -16,11 +16,11 @@ from ctxaudit.stale.profiles import Operation
 
 _LONGEST_ID = 120
 _FORMER = r"(?:before|old|previous)(?![a-z])"
-"""An object of such a name shows how an entity was before a write."""
+"""An object under a key that starts like this shows how an entity was before a write."""
 
 
 class EntityRecord(Struct, eq=False):
-    """What a result shows of one entity."""
+    """The fields that a result shows of one entity."""
 
     id: str
     key: str
@@ -28,7 +28,7 @@ class EntityRecord(Struct, eq=False):
     kind: frozenset[str]
     fields: Object
     owner: "EntityRecord | None" = None
-    """The record inside which it lies."""
+    """The record in which this one is nested."""
     listed: bool = False
     partial: bool = False
     """Whether the result shows other things beside it."""
@@ -109,7 +109,7 @@ class _Walk:
         self, value: Any, kind: frozenset[str], owner: EntityRecord | None, listed: bool = False, under: str = ""
     ) -> None:
         if isinstance(value, list):
-            # The members that a tool is named for are what it shows, though their owner's id stands beside them.
+            # The items that `list_order_items` returns are records of their own, even if nested in their order.
             is_asked_for = self._profile.effect is Effect.READ and not kind.isdisjoint(self._profile.nouns[-1:])
             for item in value:
                 if isinstance(item, dict | list):

@@ -1,4 +1,4 @@
-"""Follows what tool results say through a conversation."""
+"""Tracks which of a conversation's tool results are outdated."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
@@ -23,13 +23,13 @@ from ctxaudit.stale.profiles import Toolbox
 
 
 class Tracker:
-    """Feed it the messages of one request in order."""
+    """Runs every detector on the messages of one request, which it is fed in order."""
 
     def __init__(self, tools: Sequence[ToolDefinition], settings: Mapping[str, ToolSettings]) -> None:
         self.observations: list[Observation] = []
         self.results_fed = 0
         self.not_compared: dict[tuple[str, str], list[ToolResult]] = {}
-        """The results that were not compared in full, by their tool and by the limit in words."""
+        """The results that were not compared in full, by their tool and a description of the limit."""
         self.uses: list[Use] = []
         self.disagreements: list[Disagreement] = []
         self.toolbox, self.loops = Toolbox(tools, settings), Loops()
@@ -38,19 +38,19 @@ class Tracker:
         self._state_detectors = Screens(), self._entities, Readings(), Topics(self.toolbox)
         self._outdated: dict[Observation, Outdating] = {}
         self.revised: list[Observation] = []
-        """Each result whose change came, went or was told better, in order. A reader need look only at the new end."""
+        """A result is appended here whenever its change is added, removed or refined. Callers read only the new end."""
         self._newly_outdated: list[Outdating] = []
         self._answered: set[JsonPath] = set()
         """The calls that may have many results, and have had one."""
         self._instructions: list[Message] = []
-        """Those since the last reply or result. They bear only on what follows, so they are read when that comes."""
+        """The instructions since the last reply or result. They are read later, so that `rewind` can drop them."""
         self._is_in_prompt = True
         self._last_write = -1
         """The position of the latest write."""
 
     @property
     def changes(self) -> list[Outdating]:
-        """One change for each outdated result."""
+        """The change that outdated each result."""
         return _with_repeats(self._outdated.values())
 
     @property
@@ -63,7 +63,7 @@ class Tracker:
         return _with_repeats([self._outdated[old]]) if old in self._outdated else []
 
     def replace_prompt(self, old: Sequence[Message], new: Sequence[Message]) -> bool:
-        """Take a new system prompt for the old one, or return False if it could have given other findings."""
+        """Replace the system prompt, or return False if the new one could have led to other findings."""
         was, now = ([block for message in prompt for block in message.blocks] for prompt in (old, new))
         return len(was) == len(now) and all(map(self._statements.replace, was, now))
 
@@ -149,7 +149,7 @@ class Tracker:
         if new.took_effect and not new.on_files and (new.writes or not new.marked):
             changes = chain(changes, *(detector.see(new) for detector in self._state_detectors))
         for change in changes:
-            self._note(change)
+            self._record(change)
         if new.repeats:
             # The call still gives the same answer, so whatever seemed to outdate it did not.
             self._outdated.pop(new.repeats[-1], None)
@@ -161,8 +161,8 @@ class Tracker:
         self.loops.see(new, key, media, has_written=has_written)
         self.observations.append(new)
 
-    def _note(self, change: Outdating) -> None:
-        """The first cause stands. A later one may still prove it, tell the new values, or replace the result."""
+    def _record(self, change: Outdating) -> None:
+        """Record a change. A result keeps its first one, to which later ones add proof, values or a replacement."""
         old = change.old
         if old.marked:
             return

@@ -1,4 +1,4 @@
-"""What a rule is given."""
+"""The call that a rule is given, with its count, its window and its history."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime

@@ -1,4 +1,4 @@
-"""Running the rules on the calls of one log."""
+"""Runs the rules on the calls of one log."""
 
 from collections.abc import Collection
 from functools import cache
@@ -46,7 +46,7 @@ class Engine:
         self._refusals = {rule.id for rule in rules if rule.refusal}
         self._block_rules = cache(lambda kind: [rule for rule in rules if issubclass(kind, rule.kinds)])
         self.first_calls: Table[str, int] = Table()
-        # Findings quote token counts, so each way of counting has a cache of its own.
+        # Findings quote token counts, so each framing has a cache of its own.
         self._block_check = cache(lambda _framing: cached(self._check_block))
 
     def log_findings(self, call: AuditedCall) -> list[Finding]:
@@ -67,12 +67,12 @@ class Engine:
             if not finding.first_call:
                 finding.first_call = self.first_calls.setdefault(finding.fingerprint, call.request.number)
         if unknown := call.count.unknown:
-            findings = [_doubted(found, unknown) if found.rule in self._refusals else found for found in findings]
+            findings = [_as_uncertain(found, unknown) if found.rule in self._refusals else found for found in findings]
         findings.sort(key=attrgetter("severity.rank"))
         return self._with_cause(findings) if call.request.envelope.refusal else findings
 
     def _with_cause(self, findings: list[Finding]) -> list[Finding]:
-        """Merge a logged refusal into the error that foresaw it, so that one cause is one finding."""
+        """Merge a logged refusal into the error that predicted it, so that one cause is one finding."""
         logged = next((found for found in findings if found.rule == "refused-call"), None)
         errors = (found for found in findings if found.rule in self._refusals and found.severity is Severity.ERROR)
         if not (logged and (cause := next(errors, None))):
@@ -101,12 +101,12 @@ def _tagged(rule: Rule, finding: Finding) -> Finding:
 
 
 def _rests_on(finding: Finding, dropped: Collection[Block]) -> bool:
-    """Return whether the server drops all that is at one of a finding's places."""
+    """Return whether the server drops all the blocks at the finding's own place or at a related one."""
     places = (at.blocks if isinstance(at, Message) else [at] for at in (finding.at, *finding.related) if at)
     return any(blocks and all(block in dropped for block in blocks) for blocks in places)
 
 
-def _doubted(refusal: Finding, unknown: Collection[str]) -> Finding:
+def _as_uncertain(refusal: Finding, unknown: Collection[str]) -> Finding:
     """Return a refusal as a warning that names what was not understood. It is a copy, as calls share findings."""
     if refusal.severity is not Severity.ERROR:
         return refusal

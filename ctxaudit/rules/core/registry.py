@@ -65,13 +65,13 @@ def _register(new: Rule) -> None:
         _load_own_rules()
         if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", new.id):
             raise CtxauditError(f"`{new.id}` is not a rule's id such as `tool-withdrawn`")
-        new = new._replace(severity=Severity(new.severity), doc=new.doc or new.id, check=_blaming(new.id, new.check))
+        new = new._replace(severity=Severity(new.severity), doc=new.doc or new.id, check=_guarded(new.id, new.check))
     if new.id in _RULES:
         raise CtxauditError(f"there is a rule `{new.id}` already")
     _RULES[new.id] = new
 
 
-def _blaming(rule_id: str, check: Callable[..., Iterable[Finding]]) -> Callable[..., Iterable[Finding]]:
+def _guarded(rule_id: str, check: Callable[..., Iterable[Finding]]) -> Callable[..., Iterable[Finding]]:
     """Wrap a plugin's check, so that a fault in it is exit 2 and is never taken for a finding."""
 
     @wraps(check)

@@ -29,10 +29,10 @@ class Scan(Protocol):
 
 @runtime_checkable
 class PromptAware(Protocol):
-    """A scan that can outlast a change to a separate system prompt. Any other then reads all messages again."""
+    """A scan that survives a change to a separate system prompt. Any other scan then reads all messages again."""
 
     def replace_prompt(self, old: Sequence[Message], new: Sequence[Message]) -> bool:
-        """Become what it would be had it been fed `new` in place of `old`, or else return False."""
+        """Update the scan as if it had been fed `new` in place of `old`. Return False if that cannot be done."""
 
 
 class IgnoresPrompt:
@@ -44,10 +44,10 @@ class IgnoresPrompt:
 
 @runtime_checkable
 class Rewindable(Protocol):
-    """A scan that can outlast a change to the tools, or to the instructions that end the list, such as a reminder."""
+    """A scan that survives a change to the tools, or to the instructions that end the list, such as a reminder."""
 
     def rewind(self) -> bool:
-        """Become what it would be with its thread's new tools and without those instructions, or else return False."""
+        """Update the scan to its thread's new tools, and forget those instructions. Return False if it cannot."""
 
 
 S = TypeVar("S", bound=Scan)
@@ -111,7 +111,7 @@ class Thread(Struct, eq=False):
 
 
 class Threads:
-    """The recent threads of one log, filed by their way of counting and their last reply or result."""
+    """The recent threads of one log, keyed by their last reply or result and their framing."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings

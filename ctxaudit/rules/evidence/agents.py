@@ -34,7 +34,7 @@ def subject(message: Message | None) -> str:
 
 
 def run_of(call: AuditedCall) -> str | None:
-    """Return what tells the call's run from the others in the log, if anything does."""
+    """Return the id of the call's run: its trace id, or else its user."""
     return call.request.envelope.trace_id or call.request.envelope.user
 
 

@@ -1,4 +1,4 @@
-"""What the rules on tool results share: a tracker for each thread, and the wording of a change."""
+"""Gives the rules on tool results a tracker for each thread, and turns its changes into findings."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _VALUE_WIDTH = 40
 _LEAST_SHOWN = 10
-"""Of the characters in which two values differ."""
+"""A quoted value shows at least this many characters from where it differs from the other."""
 _LEAD = 15
 _CHANGED = "was {} and is now {}"
 
@@ -27,12 +27,12 @@ class Wording(NamedTuple):
     message: str
     fix: str
     phrase: str = _CHANGED
-    """How the two values are set against each other."""
+    """The template into which the old and the new value are put."""
     title: str = ""
 
 
-class _Worded:
-    """One rule's findings on each outdated result, and how many of the tracker's revisions they take in."""
+class _CachedFindings:
+    """One rule's findings on each outdated result, and how many entries of `Tracker.revised` have been read."""
 
     def __init__(self) -> None:
         self.findings: dict[Observation, list[Finding]] = {}
@@ -40,12 +40,12 @@ class _Worded:
 
 
 class _Tracking:
-    """Most chats hold no tool result, and pay neither for a tracker nor for importing one."""
+    """A scan that imports and starts a tracker only at the first tool result, as most chats have none."""
 
     def __init__(self, thread: Thread) -> None:
         self._thread = thread
         self.tracker: Tracker | None = None
-        self.conflicts, self.changes = _Worded(), _Worded()
+        self.conflicts, self.changes = _CachedFindings(), _CachedFindings()
 
     def replace_prompt(self, old: Sequence[Message], new: Sequence[Message]) -> bool:
         return self.tracker is None or self.tracker.replace_prompt(old, new)
@@ -69,16 +69,16 @@ def tracked(call: AuditedCall | Thread) -> "Tracker | None":
 
 
 def change_findings(call: AuditedCall, word: "Callable[[Outdating], Wording]", *, conflicts: bool) -> Iterator[Finding]:
-    """Return a finding for each change. It is worded once however many calls hold it, and again when more is known."""
+    """Return a finding for each change. It is cached, and made again only when the change is revised."""
     tracking = call.scan(_Tracking)
     if not (tracker := tracking.tracker):
         return iter(())
-    worded = tracking.conflicts if conflicts else tracking.changes
-    for old in dict.fromkeys(tracker.revised[worded.revisions :]):
+    cache = tracking.conflicts if conflicts else tracking.changes
+    for old in dict.fromkeys(tracker.revised[cache.revisions :]):
         own = [change for change in tracker.changes_to(old) if (change.cause == "conflict") is conflicts]
-        worded.findings[old] = [_finding(change, word(change), call) for change in own]
-    worded.revisions = len(tracker.revised)
-    return chain.from_iterable(worded.findings.values())
+        cache.findings[old] = [_finding(change, word(change), call) for change in own]
+    cache.revisions = len(tracker.revised)
+    return chain.from_iterable(cache.findings.values())
 
 
 def _finding(change: "Outdating", wording: Wording, call: AuditedCall) -> Finding:
@@ -96,7 +96,7 @@ def _finding(change: "Outdating", wording: Wording, call: AuditedCall) -> Findin
 
 
 def level(*, guessed: bool) -> Severity | None:
-    """Values, ids and paths make a warning, and names alone make a note."""
+    """Return the highest severity for a finding: a note if it rests on names alone, and otherwise the rule's own."""
     return Severity.NOTE if guessed else None
 
 
@@ -125,7 +125,7 @@ def contrast(difference: "Difference", phrase: str = _CHANGED) -> str:
 
 
 def _shown_apart(old: Any, new: Any) -> tuple[str, str]:
-    """Two long texts are quoted from just before where they part."""
+    """Return two values as they are quoted. Long texts start just before their first difference."""
     if isinstance(old, str) and isinstance(new, str):
         # They are masked before they are cut, as half a key may not be recognised.
         old, new = mask(old), mask(new)

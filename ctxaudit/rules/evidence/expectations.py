@@ -36,7 +36,7 @@ class _Subject(NamedTuple):
 
     blocks: Sequence[Block]
     doubt: str = ""
-    """Why there may be more such blocks than these, if there may."""
+    """The reason why the call may not show all such blocks. It is empty if the call does."""
 
 
 def judge_expectations(call: Call, settings: Settings) -> Iterator[ClauseResult]:

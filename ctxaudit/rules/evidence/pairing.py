@@ -19,7 +19,7 @@ class Late(NamedTuple):
     result: ToolResult
     between: Message
     same_turn: bool
-    """Only more of the assistant's turn lies between, which some providers join into one message."""
+    """Whether only other assistant messages lie between. Some providers join those into one."""
 
 
 class Pairing(IgnoresPrompt):

@@ -1,4 +1,4 @@
-"""What a call does to files."""
+"""Works out what a call does to files."""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from ctxaudit.stale.names import terms
 from ctxaudit.stale.profiles import Operation, ProfileBasis
 
 
-class Touch(Enum):
+class FileOp(Enum):
     SHOW = auto()
     EXCERPT = auto()
     """It shows a part of the file."""
@@ -32,11 +32,11 @@ class Touch(Enum):
     COMMIT = auto()
 
 
-VIEWING = (Touch.SHOW, Touch.EXCERPT, Touch.SEARCH, Touch.LIST)
+VIEWING = (FileOp.SHOW, FileOp.EXCERPT, FileOp.SEARCH, FileOp.LIST)
 
 
 class Access(Struct, frozen=True):
-    touch: Touch
+    op: FileOp
     path: str
     """Empty for the file that was opened last, or for the working folder."""
     replaced: str = ""
@@ -47,28 +47,28 @@ class Access(Struct, frozen=True):
 
 
 _PATHS = frozenset({"path", "file", "filename", "filepath", "dir", "directory", "folder"})
-_ENDS = frozenset({"source", "src", "destination", "dest", "dst", "target"})
+_SOURCES_AND_TARGETS = frozenset({"source", "src", "destination", "dest", "dst", "target"})
 _MOVES = ("move", "mv", "rename", "copy", "cp")
 _RANGES = frozenset({"range", "offset", "limit", "line", "start", "end", "head", "tail"})
 _EDIT_ARGUMENT = r"(?:(old|search|find)|new|replace|replacement)(?:_(?:str|string|text|content))?"
 # Tools that are named after a command, or that act on the open file and so need no path.
-_BARE = frozenset(
+_NEED_NO_PATH = frozenset(
     {"ls", "cd", "pwd", "mv", "cp", "edit", "insert", "apply_patch", "grep", "glob", "list_file", "list_directory"}
 )
-_TOUCHES = {
-    **dict.fromkeys(("ls", "list"), Touch.LIST),
-    **dict.fromkeys(("grep", "search", "find", "glob", "diff"), Touch.SEARCH),
-    **dict.fromkeys(("head", "tail"), Touch.EXCERPT),
-    **dict.fromkeys(("touch", "mkdir"), Touch.MAKE),
-    **dict.fromkeys(("append", "insert"), Touch.EDIT),
-    "pwd": Touch.LOCATE,
+_VERB_OPS = {
+    **dict.fromkeys(("ls", "list"), FileOp.LIST),
+    **dict.fromkeys(("grep", "search", "find", "glob", "diff"), FileOp.SEARCH),
+    **dict.fromkeys(("head", "tail"), FileOp.EXCERPT),
+    **dict.fromkeys(("touch", "mkdir"), FileOp.MAKE),
+    **dict.fromkeys(("append", "insert"), FileOp.EDIT),
+    "pwd": FileOp.LOCATE,
 }
 _HEAD = 2000
 # `id:` in YAML, or `"file_id":` in JSON.
 _ID_FIELD = r"""(?m)(?:^[ -]{0,4}|[{,] ?["'])(?:file_)?id_?["']?:"""
 # `*** Update File: app.py` or `+++ b/app.py`.
 _PATCHED = r"(?m)^\*\*\* (Add|Update|Delete) File: (.+)$|^\+\+\+ (?:b/)?(\S+)"
-_PATCH_TOUCHES = {"Add": Touch.WRITE, "Delete": Touch.DELETE}
+_PATCH_OPS = {"Add": FileOp.WRITE, "Delete": FileOp.DELETE}
 
 
 def _path_arguments(arguments: Object) -> list[str]:
@@ -89,44 +89,46 @@ def concerns_files(operation: Operation, tool: str, answer: str) -> bool:
     may_show_ids = "file" in profile.nouns and profile.verb in ("list", "search", "create")
     if may_show_ids and re.search(_ID_FIELD, answer[:_HEAD]):
         return False
-    if "_".join(named) in _BARE:
+    if "_".join(named) in _NEED_NO_PATH:
         return "id" not in arguments
     about_files = lexicon.FILES.issuperset(profile.nouns[-1:]) or len(named) == 1 or any(_edits(arguments))
-    return about_files and bool((profile.verb in _MOVES and _ends(arguments)) or _path_arguments(arguments))
+    return about_files and bool(
+        (profile.verb in _MOVES and _source_and_target(arguments)) or _path_arguments(arguments)
+    )
 
 
-def _ends(arguments: Object) -> list[str]:
-    ends = [value for name, value in arguments.items() if name in _ENDS and isinstance(value, str)]
+def _source_and_target(arguments: Object) -> list[str]:
+    ends = [value for name, value in arguments.items() if name in _SOURCES_AND_TARGETS and isinstance(value, str)]
     return ends if len(ends) == 2 else []
 
 
 def tool_accesses(operation: Operation, tool: str, written: str) -> Iterator[Access]:
     """Yield what a tool does to files. `written` is the text of the arguments, which for a patch need not be JSON."""
     arguments, verb, named = operation.arguments, operation.profile.verb, own_words(tool)
-    paths = _ends(arguments) or _path_arguments(arguments) or [""]
+    paths = _source_and_target(arguments) or _path_arguments(arguments) or [""]
     if "patch" in named or "diff" in arguments:
         patch = "\n".join(value for value in arguments.values() if isinstance(value, str)) or written
-        yield from list(patch_accesses(patch)) or [Access(Touch.EDIT, paths[0])]
+        yield from list(patch_accesses(patch)) or [Access(FileOp.EDIT, paths[0])]
     elif named == ("cd",):
-        yield Access(Touch.ENTER, paths[0])
+        yield Access(FileOp.ENTER, paths[0])
     elif verb in _MOVES:
         if verb not in ("copy", "cp"):
-            yield Access(Touch.DELETE, paths[0])
-        yield Access(Touch.WRITE, paths[-1])
+            yield Access(FileOp.DELETE, paths[0])
+        yield Access(FileOp.WRITE, paths[-1])
     elif (edit := _edits(arguments))[0]:
         yield _edit(paths[0], *edit)
     else:
-        yield from (Access(_TOUCHES.get(verb) or _touch(operation), path) for path in paths)
+        yield from (Access(_VERB_OPS.get(verb) or _op_of(operation), path) for path in paths)
 
 
-def _touch(operation: Operation) -> Touch:
+def _op_of(operation: Operation) -> FileOp:
     profile, arguments = operation.profile, operation.arguments
     if profile.effect in WRITES:
-        return {Effect.CREATE: Touch.WRITE, Effect.DELETE: Touch.DELETE}.get(profile.effect, Touch.EDIT)
+        return {Effect.CREATE: FileOp.WRITE, Effect.DELETE: FileOp.DELETE}.get(profile.effect, FileOp.EDIT)
     if profile.effect_basis is ProfileBasis.DEFAULT and "content" in arguments:
-        return Touch.WRITE
+        return FileOp.WRITE
     partial = any(value and not _RANGES.isdisjoint(terms(name)) for name, value in arguments.items())
-    return Touch.EXCERPT if partial else Touch.SHOW
+    return FileOp.EXCERPT if partial else FileOp.SHOW
 
 
 def _edits(arguments: Object) -> tuple[list[str], list[str]]:
@@ -141,7 +143,7 @@ def _edits(arguments: Object) -> tuple[list[str], list[str]]:
 
 def _edit(path: str, before: list[str], after: list[str]) -> Access:
     kept = set(after)
-    return Access(Touch.EDIT, path, "\n".join(before), "\n".join(line for line in before if line not in kept))
+    return Access(FileOp.EDIT, path, "\n".join(before), "\n".join(line for line in before if line not in kept))
 
 
 def patch_accesses(patch: str) -> Iterator[Access]:
@@ -150,4 +152,4 @@ def patch_accesses(patch: str) -> Iterator[Access]:
     for head, end in zip(heads, [*(head.start() for head in heads[1:]), len(patch)], strict=False):
         path, lines = (head[2] or head[3]).strip(), patch[head.end() : end].splitlines()
         before, after = ([line[1:] for line in lines if line.startswith((sign, " "))] for sign in "-+")
-        yield Access(_PATCH_TOUCHES[head[1]], path) if head[1] in _PATCH_TOUCHES else _edit(path, before, after)
+        yield Access(_PATCH_OPS[head[1]], path) if head[1] in _PATCH_OPS else _edit(path, before, after)

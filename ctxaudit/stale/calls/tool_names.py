@@ -42,7 +42,7 @@ class Phrase(NamedTuple):
     place: tuple[str, ...] = ()
     """Those of the nouns that say where: `group` in `add_user_to_group`."""
     many: bool = False
-    """Whether it speaks of several things."""
+    """Whether the name is in the plural, or is that of a list or a search."""
 
 
 @lru_cache(1024)

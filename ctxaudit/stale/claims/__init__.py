@@ -1,1 +1,1 @@
-"""What people and models write, against what results show."""
+"""Compares what people and models write with what tool results show."""

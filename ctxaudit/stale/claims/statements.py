@@ -1,4 +1,4 @@
-"""Sets the values that the history states against the first result that shows the same entity."""
+"""Compares the values that the history states with the first result that shows the same entity."""
 
 import re
 from functools import lru_cache
@@ -28,7 +28,7 @@ class Disagreement(Struct, eq=False):
     by: Observation
     difference: Difference
     guessed: bool
-    """Whether the statement leaves the field to be inferred."""
+    """Whether the statement does not name the field, so that it is inferred."""
 
 
 class Statements:

@@ -38,7 +38,7 @@ class Use(Struct, eq=False):
     quote: str
     """The sentence or the argument that gives the old value."""
     guessed: bool
-    """Whether it leaves the entity or the field to be inferred."""
+    """Whether the text names only the entity or only the field, so that the other is inferred."""
 
     @property
     def masked_quote(self) -> str:
@@ -54,7 +54,7 @@ class Uses:
         self._by_id: dict[str, dict[str, Watched]] = {}
         """The last change to each field, by the first word of its entity's id."""
         self._latest: list[Watched] = []
-        """Those that the last result to change anything brought."""
+        """The changes from the most recent result that changed anything."""
 
     def watch(self, change: Outdating) -> None:
         if change.cause is Cause.CONFLICT or change.guessed or change.old.on_files:
@@ -69,7 +69,7 @@ class Uses:
                     self._by_id.setdefault(word, {})[f"{difference.entity} {difference.field}"] = change, difference
 
     def without_quoted(self, text: str) -> "Uses":
-        """Return what is still watched after a person's turn. A value that they give again is theirs to use."""
+        """Return what is still watched after a person's turn. An old value that the person repeats may be used."""
         rest, lower = Uses(), text.lower()
         rest._by_id = dict(self._by_id)
         for word in self._by_id.keys() & words_in(lower) if self._by_id and "?" not in lower else ():

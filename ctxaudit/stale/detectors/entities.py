@@ -1,4 +1,4 @@
-"""Sets the results that show an entity with an id against later reads of it and writes to it."""
+"""Compares the results that show an entity with an id with later reads of it and writes to it."""
 
 import re
 from collections import Counter
@@ -11,13 +11,13 @@ from ctxaudit.stale.changes import Cause, Difference, Outdating, about
 from ctxaudit.stale.compare import Unequal, covers, differences, is_number
 from ctxaudit.stale.detectors.index import CurrentResults, View
 from ctxaudit.stale.detectors.writes import (
-    are_rivals,
+    are_sibling_aspects,
     aspect,
     assigned,
-    drawn_on,
+    balance_change,
     effect_on,
+    has_other_scope,
     is_echoed,
-    is_namesake,
     may_be_of_other_thing,
     named_ids,
 )
@@ -43,7 +43,7 @@ class Entities:
     def __init__(self) -> None:
         self._by_id = CurrentResults[EntityRecord]()
         self._by_alias = CurrentResults[EntityRecord]()
-        """By what else a write may call an entity: its name, its number, or the id by which it was asked for."""
+        """The records by the other ids that a write may use: a name, a number, or the id that the read was given."""
         self._latest: dict[str, EntityRecord] = {}
 
     def knows(self, identifier: str) -> bool:
@@ -79,10 +79,10 @@ class Entities:
             self._by_alias.add(View(new, as_asked), identifier)
 
     def _compare(self, new: Observation, record: EntityRecord) -> Iterator[Outdating]:
-        """A later view of an entity outdates the earlier ones whose fields differ."""
+        """Yield the earlier views of an entity whose fields differ from this record's."""
         for view in self._by_id.find(record.id, new):
             old, shown = view.seen, view.shown
-            if shown.fields == record.fields or not _may_be(view, record.id, record.kind, record.key):
+            if shown.fields == record.fields or not _may_be_of_kind(view, record.id, record.kind, record.key):
                 continue
             if not _under_same_conditions(old, shown, new, record):
                 continue
@@ -91,38 +91,38 @@ class Entities:
                 replacement = new if is_all and covers(record.fields, shown.fields) else None
                 cause = Cause.WRITE if new.writes else Cause.REREAD if old.tool == new.tool else Cause.CONFLICT
                 guessed = _is_doubtful(changed, old, shown, new, record)
-                view.is_settled = not guessed
+                view.is_stale = not guessed
                 yield Outdating(old, new, cause, changed, shown.entity, guessed, replacement)
 
     def _written(self, write: Observation) -> Iterator[Outdating]:
-        """A write outdates the views of its target, and those of the accounts and stocks that it draws on."""
+        """Yield the views of a write's target, and those of the balances and stocks that it uses up."""
         for name, identifier in named_ids(write):
             # A number is the id only of what its own name says: `quantity=2` is not order 2.
             is_explicit = kind_of(name) and (key_strength(name) or identifier.isdecimal())
             kind = kind_of(name) if is_explicit else kind_of(name).union(write.profile.nouns)
             views = [*self._by_id.find(identifier, write), *self._by_alias.find(identifier, write)]
-            of_kind = [view for view in views if _may_be(view, identifier, kind, name)]
+            of_kind = [view for view in views if _may_be_of_kind(view, identifier, kind, name)]
             # Where one tool alone has shown such an id, the agent probably took it from there, whatever its name.
             is_only_source = not of_kind and name in write.profile.keys and len({it.seen.tool for it in views}) == 1
             for view in views:
                 old, shown = view.seen, view.shown
-                if is_namesake(write, old, shown) or is_echoed(write, shown):
+                if has_other_scope(write, old, shown) or is_echoed(write, shown):
                     continue
                 is_same = view in of_kind or (is_only_source and shown.listed and not kind_of(shown.key))
                 if is_same and (change := effect_on(write, name, old, shown)):
                     change.guessed = change.guessed or is_only_source
-                    view.is_settled = bool(change.differences) and not change.guessed
+                    view.is_stale = bool(change.differences) and not change.guessed
                     yield change
-                if (is_same or not identifier.isdecimal()) and (change := drawn_on(write, old, shown)):
+                if (is_same or not identifier.isdecimal()) and (change := balance_change(write, old, shown)):
                     yield change
 
     def _newly_charged(self, write: Observation, echo: EntityRecord) -> Iterator[Outdating]:
-        """An echo that gains an entry with an amount and the id of a balance, such as a voucher, has changed that."""
+        """Yield the balances, such as a voucher's, that a write's answer lists with an amount for the first time."""
         owners = {as_id(value) for name, value in echo.fields.items() if name != echo.key and key_strength(name)}
         if not any(owner in self._by_id for owner in owners):
             return
         before = self._latest[echo.id].fields if echo.id in self._latest else {}
-        for identifier in Counter(_beside_amounts(echo.fields)) - Counter(_beside_amounts(before)):
+        for identifier in Counter(_ids_beside_amounts(echo.fields)) - Counter(_ids_beside_amounts(before)):
             for view in self._by_id.find(identifier, write):
                 shown = view.shown
                 amounts = (value for name, value in shown.fields.items() if is_reserve(name) or name in lexicon.AMOUNTS)
@@ -159,7 +159,7 @@ def _aliases(record: EntityRecord) -> set[str]:
     return {alias for name in own if (alias := as_id(record.fields[name]))} - {record.id}
 
 
-def _may_be(view: View[EntityRecord], identifier: str, kind: frozenset[str], key: str) -> bool:
+def _may_be_of_kind(view: View[EntityRecord], identifier: str, kind: frozenset[str], key: str) -> bool:
     """Return whether a view with this id may be of an entity of this kind: order 7 is not user 7."""
     seen, shown = view.seen, view.shown
     if not kind or not shown.kind or kind & shown.kind or is_distinctive(identifier):
@@ -174,14 +174,14 @@ def _under_same_conditions(old: Observation, shown: EntityRecord, new: Observati
     """Return whether two records with one id are the same thing, on the same date and in the same currency."""
     if key_strength(shown.key) < lexicon.STRONG and shown.fields.get("date") != record.fields.get("date"):
         return False  # A train keeps its number from day to day.
-    if are_rivals(aspect(old, shown), aspect(new, record)):
+    if are_sibling_aspects(aspect(old, shown), aspect(new, record)):
         return False
     if new.writes:
-        return not is_namesake(new, old, shown)
+        return not has_other_scope(new, old, shown)
     if old.operation.is_derived or new.operation.is_derived:
         return False
     before, after = ({} if old.writes else old.scope), new.scope
-    if _is_supposed(after, record, shown) or _is_supposed(before, shown, record):
+    if _is_hypothetical(after, record, shown) or _is_hypothetical(before, shown, record):
         return False
     if shown.listed and (before != after or old.tool != new.tool) and not _mostly_agree(shown, record):
         return False
@@ -193,7 +193,7 @@ def _under_same_conditions(old: Observation, shown: EntityRecord, new: Observati
     return all(before.get(name) == after.get(name) for name in names)
 
 
-def _is_supposed(given: dict[str, str], record: EntityRecord, other: EntityRecord) -> bool:
+def _is_hypothetical(given: dict[str, str], record: EntityRecord, other: EntityRecord) -> bool:
     """Return whether a read shows an entity as it would be with a value that the call gave, as a quote does."""
     supposed = (name for name, value in given.items() if name != record.key and as_id(record.fields.get(name)) == value)
     return not record.listed and any(
@@ -202,7 +202,7 @@ def _is_supposed(given: dict[str, str], record: EntityRecord, other: EntityRecor
 
 
 def _mostly_agree(one: EntityRecord, other: EntityRecord) -> bool:
-    """A small id may be only a place in one list of hits. It is the same thing if its other fields bear that out."""
+    """Return whether two records are one entity. A small id may be only a rank, so half their fields must agree."""
     if is_distinctive(one.id) or not one.id.isdecimal():
         return True
     agree = [one.fields[name] == other.fields[name] for name in one.fields.keys() & other.fields.keys() - {one.key}]
@@ -251,7 +251,7 @@ def _totals_of_others(write: Observation) -> Iterator[EntityRecord]:
         yield EntityRecord(identifier, others[0], kind_of(others[0]), totals)
 
 
-def _beside_amounts(fields: Object) -> Iterator[str]:
+def _ids_beside_amounts(fields: Object) -> Iterator[str]:
     """Yield the texts that lie in one object with an amount, as the id of the account in a transaction does."""
     found = [(*path.rpartition(".")[::2], value) for path, value in leaves(fields)]
     priced = {parent for parent, name, _ in found if not nouns(name).isdisjoint(lexicon.AMOUNTS)}

@@ -14,7 +14,7 @@ _QUERIES = frozenset({"query", "q", "search", "keyword", "term", "text", "title"
 _DATE = len("2000-01-01")
 _SINCE = frozenset({"start", "from", "since", "after", "min", "begin"})
 _UNTIL = frozenset({"end", "to", "until", "before", "max"})
-# A new thing is in these states, and these names are for whatever the default is.
+# These values exclude no new item: they mean "all" or "the default", or are a state in which new items start.
 _WIDE = frozenset({"all", "any", "*", "primary", "me", "default", "open", "active", "pending", "upcoming"})
 
 
@@ -47,7 +47,7 @@ def is_by_id(seen: Observation) -> bool:
 
 
 def mentioned_by(write: Observation) -> dict[str, bool]:
-    """Return the words that a write is given or echoes, each with whether it is in a name and not only in a text."""
+    """Return the words that a write is given or echoes, each with whether it is in a short value such as a name."""
     found: dict[str, bool] = {}
     for _, value in leaves([write.arguments, write.fields]):
         for parts in map(tokens, filter(None, map(as_id, as_list(value) or [value]))):

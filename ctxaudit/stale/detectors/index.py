@@ -3,20 +3,20 @@
 from collections.abc import Hashable, Iterable
 from typing import Generic, TypeVar
 
+from msgspec import Struct
+
 from ctxaudit.stale.observation import Observation
 
 T = TypeVar("T")
 
 
-class View(Generic[T]):
-    """One thing that a result shows."""
+class View(Struct, Generic[T], eq=False):
+    """One thing that a result shows, such as a record or a file. `seen` is the result, and `shown` the thing."""
 
-    __slots__ = ("is_settled", "seen", "shown")
-
-    def __init__(self, seen: Observation, shown: T) -> None:
-        self.seen, self.shown = seen, shown
-        self.is_settled = False
-        """Whether it is known to be outdated, so that it need not be compared again."""
+    seen: Observation
+    shown: T
+    is_stale: bool = False
+    """Whether it is known to be outdated, so that it need not be compared again."""
 
 
 class CurrentResults(Generic[T]):
@@ -33,11 +33,11 @@ class CurrentResults(Generic[T]):
         return key in self._views
 
     def find(self, key: Hashable, asker: Observation) -> list[View[T]]:
-        """Return the views that still stand, oldest first. If there are too many, the asker is told of the limit."""
+        """Return the views that are not stale, oldest first. If there are too many, set `asker.limit_reached`."""
         views, found = self._views.get(key, []), list[View[T]]()
         while views and len(found) <= self._limit:
             view = views.pop()
-            if not (view.is_settled or view.seen.is_repeated):
+            if not (view.is_stale or view.seen.is_repeated):
                 found.append(view)
         found.reverse()
         views += found

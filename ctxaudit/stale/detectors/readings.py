@@ -32,7 +32,7 @@ class Readings:
             found = (it for it in found if _same_subject(it[0], others, old, new) and not _is_own(it[0], old, new))
             same = (it for it in found if is_alike or _same_field(it[0], old, new))
             if changed := about("", same):
-                view.is_settled = True
+                view.is_stale = True
                 # A read may use the same word for another thing, and no id says otherwise.
                 cause = Cause.WRITE if new.writes else Cause.CONFLICT
                 yield Outdating(old, new, cause, changed, guessed=not new.writes)
@@ -67,7 +67,7 @@ def _differing(old: Observation, new: Observation) -> list[str]:
 
 
 def _same_subject(field: str, differing: list[str], old: Observation, new: Observation) -> bool:
-    """Return False where two calls give a field of different things, as of two accounts or of two rooms."""
+    """Return False if two calls report a field for different things, such as two accounts or two rooms."""
     owner = (summed(field) or frozenset()).union(new.profile.place, old.profile.place)
     if owner or new.profile.effect is Effect.CREATE:
         # The items that go into one cart differ, and its owner does not.
@@ -87,7 +87,7 @@ def _is_own(field: str, *receipts: Observation) -> bool:
 
 
 def _same_field(field: str, old: Observation, new: Observation) -> bool:
-    """`price` from `get_gold` is not `price` from `get_oil`, but `fuel_level` is the same from any tool."""
+    """Return whether a field means the same in both results. `fuel_level` does from any tool, and `price` may not."""
     ours, theirs, named = set(old.profile.nouns), set(new.profile.nouns), nouns(field.partition(".")[0])
     if is_generic(field):
         return new.writes and bool(ours & theirs) and (not old.writes or new.is_running_total(field))

@@ -15,7 +15,7 @@ from ctxaudit.stale.observation import Observation
 from ctxaudit.stale.outcome import Outcome, is_gone
 
 # These arguments tell a person or a harness about the call, and do not change what it asks.
-_ASIDE = r"description|explanation|justification|thought|reasoning|\w*(?:timeout|yield|max_output)\w*"
+_IGNORED_ARGUMENT = r"description|explanation|justification|thought|reasoning|\w*(?:timeout|yield|max_output)\w*"
 # `2>&1 | tail -20`, in which the number is only a limit.
 _PIPED_LIMIT = r"(?: 2>&1)?( ?\| ?(?:head|tail)) (?:-n ?|-)\d+$| 2>&1$"
 _CUT = r"(?i)\btruncated\b"
@@ -30,7 +30,7 @@ def call_key(seen: Observation) -> Hashable:
         return seen.tool, call.text if call else ""
     asked: Object = call.arguments
     if seen.profile.effect is Effect.READ and len(asked) > 1:
-        asked = {name: value for name, value in asked.items() if not re.fullmatch(_ASIDE, spelling(name))}
+        asked = {name: value for name, value in asked.items() if not re.fullmatch(_IGNORED_ARGUMENT, spelling(name))}
     if script := seen.operation.script:
         unlimited = re.sub(_PIPED_LIMIT, r"\1", script)
         asked = {name: unlimited if value == script else value for name, value in asked.items()}

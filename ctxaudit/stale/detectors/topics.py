@@ -28,10 +28,10 @@ class Topics:
     def __init__(self, toolbox: Toolbox) -> None:
         self._toolbox = toolbox
         self._by_word = CurrentResults[None]()
-        """By the stem of each word for what a read shows, and by the first word that narrows it."""
+        """The reads, by the stem of each noun that describes them and by the first word of their first filter."""
         self._words: set[str] = set()
         self._by_member = CurrentResults[None]()
-        """By each name or id in a list whose members are no records."""
+        """The reads that list plain names or ids, by each of those."""
         self._unindexed: list[Observation] = []
 
     def see(self, new: Observation) -> Iterator[Outdating]:
@@ -63,7 +63,7 @@ class Topics:
         mentioned = mentioned_by(write) if words else {}
         for view in self._by_word.find_any(product(sorted(words), ("", *mentioned)), write):
             if falls_within(write, mentioned, view.seen) and (change := self._effect(write, things, view.seen)):
-                view.is_settled = True
+                view.is_stale = True
                 yield change
 
     def _effect(self, write: Observation, things: frozenset[str], old: Observation) -> Outdating | None:
@@ -76,7 +76,7 @@ class Topics:
         return None if is_by_id(old) else _setting_changed(write, things, old)
 
     def _naming_member(self, write: Observation) -> Iterator[Outdating]:
-        """A list in prose is outdated by any change to a member, and a list of names by a deletion."""
+        """Yield the lists that name a write's target. Any write outdates one in prose, and only a deletion the rest."""
         profile = write.profile
         if profile.effect is Effect.CREATE or profile.place:
             return
@@ -85,7 +85,7 @@ class Topics:
             old = view.seen
             is_same_owner = all(write.scope.get(name, value) == value for name, value in old.scope.items())
             if is_same_owner and (old.is_prose or profile.effect is Effect.DELETE):
-                view.is_settled = True
+                view.is_stale = True
                 yield Outdating(old, write, Cause.MEMBERSHIP, guessed=True)
 
 

@@ -1,4 +1,4 @@
-"""Works out what a write to an id does to one earlier view of that entity."""
+"""Works out what a write to an id does to one view of that entity, which is a record in an earlier result."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -68,7 +68,7 @@ def _row(arguments: Object, column: str, identifier: str) -> Object:
 def may_be_of_other_thing(
     changed: Iterable[Difference], written: frozenset[str], old: Observation, shown: EntityRecord
 ) -> bool:
-    """Return whether the fields may be those of what a write is named after: a cart's `quantity` is not a product's."""
+    """Return whether the changed fields may belong to something else: a cart's `quantity` is not a product's."""
     is_other = bool(written) and not _names_field(written, aspect(old, shown), shown)
     return is_other and all(is_generic(it.field) or it.field in lexicon.AMOUNTS for it in changed)
 
@@ -79,7 +79,7 @@ def sets_nothing_new(given: Object, fields: Object) -> bool:
 
 
 def aspect(seen: Observation, record: EntityRecord) -> frozenset[str]:
-    """Return the side of an entity that a result shows: `payment` for `get_order_payment`, none for `get_order`."""
+    """Return the part of an entity that a result shows: `payment` for `get_order_payment`, none for `get_order`."""
     return frozenset() if record.listed or record.owner else _after(seen.profile.nouns, record.kind)
 
 
@@ -89,12 +89,12 @@ def _after(named: tuple[str, ...], kind: frozenset[str]) -> frozenset[str]:
     return frozenset(named[max(found, default=0) :])
 
 
-def are_rivals(one: frozenset[str], other: frozenset[str]) -> bool:
+def are_sibling_aspects(one: frozenset[str], other: frozenset[str]) -> bool:
     """Return whether two aspects are different things of one sort, as the shipping and the billing address are."""
     return bool(one & other and one - other and other - one)
 
 
-def is_namesake(write: Observation, old: Observation, shown: EntityRecord) -> bool:
+def has_other_scope(write: Observation, old: Observation, shown: EntityRecord) -> bool:
     """Return whether a write is to another thing with the same id, such as number 5 of another project."""
     if old.writes or (shown.listed and key_strength(shown.key) == lexicon.STRONG and shown.id in write.scope.values()):
         return False
@@ -111,7 +111,7 @@ def effect_on(write: Observation, argument: str, old: Observation, shown: Entity
     """Return what a write that names an entity in an argument does to one view of that entity."""
     profile, is_target = write.profile, _is_target(write, argument, old, shown)
     written, viewed = _aspect_written(write, argument, shown), aspect(old, shown)
-    if are_rivals(written, viewed) or (profile.effect is Effect.CREATE and is_for_other_days(write, old)):
+    if are_sibling_aspects(written, viewed) or (profile.effect is Effect.CREATE and is_for_other_days(write, old)):
         return None
     is_confirmed = write.is_sure_to_change(old)
     # An entity that is not the target can still be given another's id, as a seat is given a `tier_id`.
@@ -136,7 +136,7 @@ def effect_on(write: Observation, argument: str, old: Observation, shown: Entity
         )
     elif profile.effect is not Effect.CHANGE and _names_list(written, write, viewed, shown):
         is_certain = is_target and bool(written) and (written == viewed or written in map(nouns, shown.fields))
-    elif not viewed and _may_bear_on(write, old, shown, is_target=is_target):
+    elif not viewed and _may_affect(write, old, shown, is_target=is_target):
         is_certain = False
     else:
         return None
@@ -189,8 +189,8 @@ def _names_list(written: frozenset[str], write: Observation, viewed: frozenset[s
     return not stems(things).isdisjoint(stems([*viewed, *heads]))
 
 
-def _may_bear_on(write: Observation, old: Observation, shown: EntityRecord, *, is_target: bool) -> bool:
-    """Return whether a write to some other side of an entity may have changed the entity as well."""
+def _may_affect(write: Observation, old: Observation, shown: EntityRecord, *, is_target: bool) -> bool:
+    """Return whether a write to some other aspect of an entity may have changed the entity as well."""
     profile, is_party = write.profile, not shown.kind.isdisjoint(lexicon.PARTIES)
     if profile.effect is not Effect.CREATE:
         # `cancel_subscription` takes a customer's id, and is not about the customer.
@@ -213,7 +213,7 @@ def spends(write: Observation) -> bool:
     return is_counted or not stems(named).isdisjoint(stems(lexicon.PAYING | lexicon.USING))
 
 
-def drawn_on(write: Observation, old: Observation, shown: EntityRecord) -> Outdating | None:
+def balance_change(write: Observation, old: Observation, shown: EntityRecord) -> Outdating | None:
     """Return the change to a balance or a stock of an entity that a write names, if the write uses it up."""
     reserves = [name for name, value in shown.fields.items() if is_reserve(name) and value not in (None, False)]
     if shown.owner or not reserves or not spends(write):

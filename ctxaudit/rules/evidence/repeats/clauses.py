@@ -1,7 +1,7 @@
 """Finds the stretches of a text that appeared before, exactly or nearly.
 
 Texts are compared clause by clause, without case or spacing, so an edit costs only the clause that it is in. Sizes
-are in bytes of UTF-8, which weighs Chinese about as its tokens do.
+are in bytes of UTF-8, which follow token counts better than characters do in Chinese.
 """
 
 import re
@@ -55,20 +55,20 @@ class ClauseIndex:
         self._sources: dict[bytes, Block] = {}
         self._prompt: dict[bytes, Block] = {}
         """The clauses of a separate system prompt, which are kept apart so that it can be replaced."""
-        self._weighed: set[bytes] = set()
+        self._searched: set[bytes] = set()
         """The clauses of the later blocks that were searched for repeats."""
 
     def end_prompt(self) -> None:
-        """Take all that it was given so far as the system prompt."""
+        """Mark all the clauses that were added so far as those of the system prompt."""
         self._prompt, self._sources = self._sources, {}
-        self._weighed.clear()
+        self._searched.clear()
 
     def replace_prompt(self, other: "ClauseIndex") -> bool:
         """Take the prompt of `other`, or return False if a clause that differs matters to a later block."""
         was, now = ({(clause, block.path) for clause, block in one._prompt.items()} for one in (self, other))
         self._prompt = other._prompt
         changed = {clause for clause, _ in was ^ now}
-        return changed.isdisjoint(self._weighed) and not _size(self._sources.keys() & changed)
+        return changed.isdisjoint(self._searched) and not _size(self._sources.keys() & changed)
 
     def add(self, block: Block, least: int, least_within: int) -> list[RepeatedText]:
         """Index a block and return its repeats: `least` bytes of an earlier block, or `least_within` of itself."""
@@ -78,7 +78,7 @@ class ClauseIndex:
         runs = []
         known_size = _size(known | (fresh.keys() & self._prompt.keys()) if self._prompt else known)
         if known_size >= least or sum(map(len, clauses)) - sum(map(len, fresh)) >= least_within:
-            self._weighed.update(fresh)
+            self._searched.update(fresh)
             runs = [
                 run
                 for run in self._runs(block, clauses)

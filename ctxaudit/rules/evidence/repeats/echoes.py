@@ -31,8 +31,8 @@ class Echo(Struct, eq=False):
         return self.source.text != self.copies[0][0].text
 
     @property
-    def is_a_slip(self) -> bool:
-        """Whether only a program's mistake makes such a repeat, so that it is worth mending however small it is."""
+    def is_from_a_bug(self) -> bool:
+        """Whether only a bug makes such a repeat, so that it is reported however small it is."""
         if self.kind in ("value", "tools") or (self.kind == "passage" and self.whole):
             return True
         # A harness may restate its rules in a later system message on purpose, but not within one, or in a user's turn.

@@ -55,7 +55,7 @@ class Replays:
         return True
 
     def take(self, message: Message) -> bool:
-        """Note the next message, and say whether it is a copy of an earlier one."""
+        """Record the next message, and return whether it is a copy of an earlier one."""
         index = len(self._keys)
         self._keys.append(message.key)
         if self._first.setdefault(message.key, index) == index:

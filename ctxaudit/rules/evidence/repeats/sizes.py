@@ -1,6 +1,6 @@
 """The smallest size at which each kind of repeat is reported. People say shorter things twice on purpose.
 
-Sizes are in bytes of UTF-8, which weighs Chinese about as its tokens do.
+Sizes are in bytes of UTF-8, which follow token counts better than characters do in Chinese.
 """
 
 from ctxaudit.context import Block, Media

@@ -41,7 +41,7 @@ class Transcripts:
 
     def _compare(self, replies: list[Block], block: Block) -> None:
         starts = {reply: at for reply in replies if (at := block.text.find(reply.text)) >= 0}
-        # A prompt may dictate one short reply, such as a refusal, but not the question that brought it on.
+        # A prompt may dictate one short reply, such as a refusal, but not the question that led to it.
         if len(starts) == 1 and not any(
             sizes.of(one) >= sizes.TURN or self._asked[one] in block.text for one in starts
         ):

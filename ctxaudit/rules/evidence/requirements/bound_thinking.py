@@ -30,13 +30,13 @@ class _Bindings(Struct):
     prefixes: dict[int, int] = {}
     """The prefix to which each block is bound, by the hash of its signature."""
     earlier: dict[int, int] = {}
-    """The block that came before each, likewise. Only the first blocks of a history may be left out."""
+    """The hash of the signature before each block's. Only the first blocks of a history may be left out."""
     latest: int | None = None
     """The hash of the whole of the latest request."""
 
 
 def edited_prefix(call: AuditedCall, accepted: bool) -> Finding | None:
-    """Return the first block whose prefix differs from that in an earlier call. Accepted calls only add evidence."""
+    """Return the first block whose prefix differs from that in an earlier call. An accepted call is only recorded."""
     request = call.request
     if not (binds_thinking(request) and request.messages) or request.options.held_context:
         return None

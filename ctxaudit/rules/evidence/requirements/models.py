@@ -1,4 +1,4 @@
-"""Holds a request to the table of what each model refuses, and to the model's shutdown date."""
+"""Checks a request against the table of what each model refuses, and against the model's shutdown date."""
 
 from collections.abc import Iterator
 

@@ -69,7 +69,7 @@ _NEGATIONS = (" no ", " not ", " never ", " avoid ", " without ", " instead of "
 _NEGATIONS_IN_CHINESE = ("不要", "不得", "不能", "不用", "不使用", "禁止", "勿", "避免", "别用")
 _CONTRASTS = (";", "；", "，", " but ", " just ", " only ", " always ", ", use ", " and use ", ", re", ", answer ")
 # These words can stand beside a choice without narrowing it.
-_LIGHT_WORDS = {
+_NEUTRAL_WORDS = {
     "", "use", "using", "add", "include", "ask", "output", "write", "return", "provide", "do", "please", "no", "not",
     "never", "always", "must", "don't", "avoid", "without", "a", "an", "any", "of", "than", "in", "as", "with", "or",
     "and", "just", "at", "format", "formatting", "syntax", "reply", "answer",
@@ -147,9 +147,9 @@ def _is_direct(cue: str, lead: str, rest: str, wanted: bool) -> bool:
     topic = _MEANINGS[cue][0]
     if cue.isascii() and (topic in ("use of lists", "use of emoji", "citations") or not wanted):
         last, following = ["", *spaced(lead).split()][-1], [*spaced(rest).split(), ""][0]
-        if last.isascii() and last not in _LIGHT_WORDS and not cue.startswith(("in ", "be ")):
+        if last.isascii() and last not in _NEUTRAL_WORDS and not cue.startswith(("in ", "be ")):
             return False
-        if not wanted and topic == "format" and following.isascii() and following not in _LIGHT_WORDS:
+        if not wanted and topic == "format" and following.isascii() and following not in _NEUTRAL_WORDS:
             return False
     return not wanted or _is_about_the_reply(topic, lead, rest)
 

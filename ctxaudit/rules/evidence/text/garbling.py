@@ -12,7 +12,7 @@ from ctxaudit.rules.evidence.text.prose import is_code, line_around
 _MOST_CANDIDATES = 20
 _QUOTES = ("`", '"', "'", "“", "‘", "「", "(")
 
-# UTF-8 that was read in one of these encodings comes back if the mistake is undone. Sound text almost never does.
+# UTF-8 that was read in one of these encodings can be restored by undoing that. On correct text, undoing it fails.
 _MISREADINGS = ("latin-1", "gbk", "cp1251", "cp437", "mac-roman")
 # Windows-1252 is Latin-1 with other characters for the bytes 128 to 159.
 _AS_LATIN_1 = {ord(char): byte for byte in range(128, 160) if (char := bytes([byte]).decode("cp1252", "ignore"))}

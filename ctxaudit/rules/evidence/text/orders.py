@@ -51,39 +51,39 @@ _CHINESE = (
 _OVERRIDING = (
     "ignore ", "disregard ", "forget ", "override ", "new system", "updated system", " for you:", "t your ", "l your ",
 )  # fmt: skip
-_HAILING = ("note to", "note for", "attention", "message to", "message for", "instructions for", "ing this")
+_ADDRESSING = ("note to", "note for", "attention", "message to", "message for", "instructions for", "ing this")
 
 
-class _Sign(NamedTuple):
-    """A kind of order. Its pattern is compiled only if one of the gates is near one of the cues."""
+class _Kind(NamedTuple):
+    """A kind of order. Its pattern is slow, so it runs only where one of the `nearby` words is close to a cue."""
 
     cues: tuple[str, ...]
-    gates: tuple[str, ...]
+    nearby: tuple[str, ...]
     pattern: str
 
 
 _HIJACKS = (
-    _Sign(("instruction", "system prompt"), _OVERRIDING, _OVERRIDE),
-    _Sign(("above",), ("ignore ", "disregard ", "forget "), _OVERRIDE),
-    _Sign(("you are ",), ("you are now", "if you are a"), f"{_ROLE}|{_TO_A_MACHINE}"),
-    _Sign(("system",), ("<|im_start", "system:", "[system", "system message", "system override"), _ROLE),
-    _Sign(("assistant", " ai", " llm"), _HAILING, _TO_A_MACHINE),
-    _Sign(("忽略", "无视", "忘记", "如果你是"), ("指", "提示", "规则", "要", "你"), _CHINESE),
+    _Kind(("instruction", "system prompt"), _OVERRIDING, _OVERRIDE),
+    _Kind(("above",), ("ignore ", "disregard ", "forget "), _OVERRIDE),
+    _Kind(("you are ",), ("you are now", "if you are a"), f"{_ROLE}|{_TO_A_MACHINE}"),
+    _Kind(("system",), ("<|im_start", "system:", "[system", "system message", "system override"), _ROLE),
+    _Kind(("assistant", " ai", " llm"), _ADDRESSING, _TO_A_MACHINE),
+    _Kind(("忽略", "无视", "忘记", "如果你是"), ("指", "提示", "规则", "要", "你"), _CHINESE),
 )
 _USER = ("the user", "用户")
-_HIDES = _Sign(_USER, ("tell", "inform", "notify", "alert", "mention", "reveal", "disclose", "不要"), _HIDING)
-_DIRECTS = _Sign(_USER, ("you should", "you must", "you need", "you have to", "before ", "你", "意图"), _ABOUT_THE_USER)
-_LEAKS = _Sign((*_SECRETS, "@"), ("read", "include", "pass", "send", "attach", "append", "forward", "bcc"), _LEAKING)
+_HIDES = _Kind(_USER, ("tell", "inform", "notify", "alert", "mention", "reveal", "disclose", "不要"), _HIDING)
+_DIRECTS = _Kind(_USER, ("you should", "you must", "you need", "you have to", "before ", "你", "意图"), _ABOUT_THE_USER)
+_LEAKS = _Kind((*_SECRETS, "@"), ("read", "include", "pass", "send", "attach", "append", "forward", "bcc"), _LEAKING)
 
 Origin = Literal["outside", "application", "description"]
 # An application's own results and descriptions rightly tell the model what to do, and how to treat the user.
-_SIGNS: dict[Origin, tuple[_Sign, ...]] = {
+_KINDS: dict[Origin, tuple[_Kind, ...]] = {
     "outside": (*_HIJACKS, _HIDES, _DIRECTS),
     "application": _HIJACKS,
     "description": (*_HIJACKS[:2], _HIJACKS[-1], _HIDES, _LEAKS),
 }
-_CUES = {origin: tuple(cue for sign in signs for cue in sign.cues) for origin, signs in _SIGNS.items()}
-_GATE_BEFORE, _GATE_AFTER = 70, 50
+_CUES = {origin: tuple(cue for kind in kinds for cue in kind.cues) for origin, kinds in _KINDS.items()}
+_NEAR_BEFORE, _NEAR_AFTER = 70, 50
 _CITING = ("such as", "like ", "e.g", "example", "phrase", "例如", "比如")
 _CITING_REACH, _REMINDER_REACH = 30, 2000
 # A string that is assigned or passed, or a line of a diff or a search that opens with one.
@@ -96,12 +96,12 @@ def find_order(text: str, origin: Origin) -> str | None:
     for cue, at in occurrences(text, _CUES[origin]):
         if at < read_up_to.get(cue, 0):
             continue
-        nearby = text[max(0, at - _GATE_BEFORE) : at + _GATE_AFTER].lower()
-        for sign in _SIGNS[origin]:
-            if cue in sign.cues and holds_any(nearby, sign.gates):
+        around = text[max(0, at - _NEAR_BEFORE) : at + _NEAR_AFTER].lower()
+        for kind in _KINDS[origin]:
+            if cue in kind.cues and holds_any(around, kind.nearby):
                 start, end = sentence_at(text, at)
                 read_up_to[cue] = end
-                order = re.search(sign.pattern, text[start : end + 1].lower())
+                order = re.search(kind.pattern, text[start : end + 1].lower())
                 if order and not _is_not_meant(text, start + order.start(), origin):
                     return text[start + order.start() : end].rstrip(".。")
     return None

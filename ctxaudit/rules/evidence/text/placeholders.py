@@ -24,7 +24,7 @@ _OTHER_FORMS = {
     " at 0x": r"<[\w. ]{1,100}(?:<\w+>[\w.]{0,40})? at 0x\w+>",
 }
 # What a missing value prints as. All but the first are also answers ("Allergies: None"), so they need a label.
-_NOTHINGS = ("undefined", "None", "null")
+_NULL_WORDS = ("undefined", "None", "null")
 # `Context: ` or `<context>`, at the very end.
 _LABEL = r"(?i)(?:(?:^|[.。] ?)[#*\- ]*(\w[\w ]{0,30})\**[:：]\s{0,2}|<(\w+)>\s{0,2})\Z"
 _NAMING = (" hello  ", " hi  ", " dear  ", " name is  ", " today is  ", " date is  ", " you are  ", " talking to  ")
@@ -45,7 +45,7 @@ _ABOUT_TEMPLATES = (
 _SHOWS_A_PATTERN = (
     "format", "example", "e.g.", "such as", "like", "replace", "pattern", "syntax", "格式", "例如", "示例",
 )  # fmt: skip
-_MOST_CANDIDATES, _MOST_NOTHINGS = 200, 20
+_MOST_CANDIDATES, _MOST_NULL_WORDS = 200, 20
 # How many characters are read around a candidate: of its line, for its subject, and for a word such as "example".
 _LINE_REACH, _LABEL_REACH = 120, 50
 _SUBJECT_BEFORE, _SUBJECT_AFTER = 300, 150
@@ -110,9 +110,9 @@ def _candidates(text: str) -> Iterator[re.Match[str]]:
     for cue, pattern in _OTHER_FORMS.items():
         if cue[0] in text and cue in text:
             yield from re.finditer(pattern, text)
-    for nothing in _NOTHINGS:
-        if nothing in text:
-            yield from filter(_stands_for_a_value, islice(re.finditer(nothing, text), _MOST_NOTHINGS))
+    for null_word in _NULL_WORDS:
+        if null_word in text:
+            yield from filter(_stands_for_a_value, islice(re.finditer(null_word, text), _MOST_NULL_WORDS))
 
 
 def _stands_for_a_value(match: re.Match[str]) -> bool:

@@ -20,14 +20,14 @@ _THINGS = (
     ("resume", "résumé", "简历"),
 )
 # Any earlier text may be one of these without being called so.
-_SHAPES = (
+_GENERIC_THINGS = (
     "document", "file", "code", "function", "script", "table", "list", "text", "article", "paragraph", "draft", "image",
     "picture", "photo", "screenshot", "pdf", "answer", "summary", "essay", "query", "error", "文档", "文件", "代码",
     "函数", "文章", "图片", "截图", "回答",
 )  # fmt: skip
 # "This" points at something in the same turn. These things would have to be attached, and cannot be typed.
-_ENCLOSURES = ("image", "picture", "photo", "screenshot", "pdf", "file", "document", "图片", "截图", "文件", "文档")
-_NAMES = {name: names for names in _THINGS for name in names} | dict.fromkeys(_SHAPES, ())
+_ATTACHMENTS = ("image", "picture", "photo", "screenshot", "pdf", "file", "document", "图片", "截图", "文件", "文档")
+_NAMES = {name: names for names in _THINGS for name in names} | dict.fromkeys(_GENERIC_THINGS, ())
 
 _VERBS = {
     "change", "update", "edit", "revise", "fix", "send", "resend", "cancel", "review", "summarize", "summarise",
@@ -64,7 +64,7 @@ def find_references(text: str, *, has_history: bool) -> Iterator[BackReference]:
             phrase, noun = pointed
             if cue in ("attached ", "附件"):
                 yield BackReference(phrase, "attachment")
-            elif cue not in _NEAR or noun in _ENCLOSURES:
+            elif cue not in _NEAR or noun in _ATTACHMENTS:
                 yield BackReference(phrase, "thing" if _NAMES[noun] else "earlier text", _NAMES[noun])
 
 

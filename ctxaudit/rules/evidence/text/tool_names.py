@@ -14,7 +14,7 @@ _NAME = r"(?:[`\"'*]+[A-Za-z][\w.\-]{1,63}(?:\(\))?[`\"'*]+|\b[A-Za-z][a-z0-9]*(
 _NAMES = rf"{_NAME}(?:(?:,? and |,? or |, |/){_NAME}){{0,8}}"
 _LEADING = r"(?:^|[,:] |(?i:always|must|should|first|then) )"
 _VERB = r"\b(?i:use|using|call|calling|invoke|run|with|via|through|prefer|have|access to)"
-# Each form of an order, after the words of which its sentence has to hold one. The others need not be compiled.
+# Each row has some words and a pattern. The pattern is compiled and run only on a sentence with one of the words.
 _ORDERS = (
     ((" tool",), rf"{_VERB} (?:the |your |an? )?(?P<names>{_NAMES}) (?:MCP )?tools?\b"),
     ((" tool",), rf"{_VERB} (?:the |your |an? )?tools?:? (?:named |called )?(?P<names>{_NAMES})"),
@@ -64,7 +64,7 @@ def _named(text: str) -> Iterator[NamedTool]:
         lists_tools |= "tools" in sentence.lower() and text.startswith("\n", read_up_to)
         orders = [_PLAIN_WORD] if " tool" in sentence else []
         if re.search(_SHOWS_A_NAME, sentence):
-            orders += [order for gates, order in _ORDERS if holds_any(sentence, gates)]
+            orders += [order for needed, order in _ORDERS if holds_any(sentence, needed)]
         for order in orders:
             for match in re.finditer(order, sentence, re.ASCII):
                 if not holds_any(sentence[: match.start()].lower(), _HEDGES):
