@@ -13,6 +13,24 @@ _COMMONEST_STEPS = 5
 _PRICE_OF_CONSTANT, _PRICE_OF_MOVE = 0.5, 0.01
 # A repository's calls are much alike, so its hundredth says less than another's first.
 _SOURCE_DISCOUNT = 0.25
+# How far a constant may move, by family, so that a per-message constant does not absorb a short call's error.
+_LEEWAY: dict[str, Constants] = {
+    "claude": {"turn": 2, "argument": 6, "parallel_call": 8, "call_after_result": 2},
+    "gemini": {"call": 12, "thought": 10, "thought_rate": 0.02},
+    "openai": {"message": 0, "answer": 2, "stored_call": 0, "exchange": 6, "cipher_rate": 0.03},
+    "open": {
+        **dict.fromkeys(("answer", "argument", "further_result"), 4),
+        "message": 0,
+        **dict.fromkeys(("tool", "call", "result"), 25),
+        "calls": 60,
+        "forced": 30,
+        "tools_without_system": 40,
+        "system": 40,
+        "tool_rate": 0.3,
+        "schema_rate": 1.5,
+        "text_rate": 0.15,
+    },
+}
 
 
 def _loss(error: float, billed: int) -> float:
@@ -25,7 +43,7 @@ class _Descent:
     """Changes one constant at a time, always the one that gains most, for as long as a change is worth its price."""
 
     def __init__(self, rows: list[Row], inherited: Constants, least_sources: int) -> None:
-        self._start, self._leeway = rows[0].framing.start, rows[0].framing.leeway
+        self._start, self._leeway = rows[0].framing.start, _LEEWAY.get(rows[0].framing.family, {})
         self._constants = {**self._start, **inherited}
         self._least_sources = least_sources
         self._calls = Counter(row.billed.source for row in rows)
@@ -82,7 +100,8 @@ def fit(rows: list[Row]) -> dict[str, Constants]:
     for depth in range(max((len(row.fit_groups) for row in rows), default=0)):
         # Evidence from a single repository may change only the narrower groups.
         least_sources = 1 if depth else 2
-        deep = (row for row in rows if row.framing.first_fitted <= depth < len(row.fit_groups))
+        # The widest group of an open model keeps the figures of its published template.
+        deep = (row for row in rows if depth < len(row.fit_groups) and (depth or row.framing.family != "open"))
         for fit_groups, group in _grouped(deep, lambda row, end=depth + 1: row.fit_groups[:end]).items():
             fitted[fit_groups[-1]] = _Descent(group, _inherited(fitted, fit_groups[:-1]), least_sources).changed
     return fitted

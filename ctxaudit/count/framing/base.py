@@ -38,10 +38,6 @@ class Framing:
 
     defaults: ClassVar[Mapping[str, float]] = {"request": 3, "message": 4}
     """The constants that `scripts/fit_counts.py` fits, at their starting values. An int stays whole."""
-    leeway: ClassVar[Mapping[str, float]] = {}
-    """How far the fit may move a constant, so that a per-message constant does not absorb a short call's error."""
-    first_fitted: ClassVar[int] = 0
-    """The index of the widest group whose constants are fitted. Wider ones keep the published template's figures."""
     family: ClassVar[str] = "generic"
 
     def __init__(

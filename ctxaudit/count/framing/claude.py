@@ -70,7 +70,6 @@ class Claude(Framing):
         "text_after_result": 5,
         "thought": 7,
     }
-    leeway: ClassVar = {"turn": 2, "argument": 6, "parallel_call": 8, "call_after_result": 2}
 
     def __init__(self, target: Target) -> None:
         self.model = claude_model(target.model)

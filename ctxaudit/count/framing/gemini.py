@@ -29,7 +29,6 @@ _SIGNATURE_TOKENS = 12
 class GeminiFraming(Framing):
     family = "gemini"
     defaults: ClassVar = {"call": 0, "thought": -4, "thought_rate": 0.275}
-    leeway: ClassVar = {"call": 12, "thought": 10, "thought_rate": 0.02}
 
     def __init__(self, target: Target) -> None:
         named = re.search(r"gemini-(\d)(?:[-.](\d))?(?!\d)", target.model)

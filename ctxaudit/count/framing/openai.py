@@ -1,9 +1,9 @@
 """OpenAI's hosted models, through Chat or Responses, direct or on Azure or behind a gateway."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from ctxaudit.context import (
     Block,
@@ -54,13 +54,6 @@ _NOTHING_EARLIER = _Earlier()
 class OpenAI(Framing):
     family = "openai"
     defaults = CONSTANTS
-    leeway: ClassVar[Mapping[str, float]] = {
-        "message": 0,
-        "answer": 2,
-        "stored_call": 0,
-        "exchange": 6,
-        "cipher_rate": 0.03,
-    }
 
     def __init__(self, target: Target) -> None:
         generation = generation_of(target)

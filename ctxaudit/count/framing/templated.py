@@ -44,7 +44,6 @@ _DROP_FORBIDDEN_TOOLS = ("deepseek", "groq", "huggingface", "mistral", "openrout
 
 class Templated(Framing):
     family = "open"
-    first_fitted = 1
     # Each constant is the tokens for one occurrence of what it names. A rate multiplies the rendered text's tokens.
     # Where bills cannot tell two constants apart, the fit moves the earlier one, so `tools` and `call` come first.
     defaults: ClassVar[Mapping[str, float]] = {
@@ -69,18 +68,6 @@ class Templated(Framing):
         "result": 0,
         "further_result": 0,
         "text_rate": 1.0,
-    }
-    leeway: ClassVar[Mapping[str, float]] = {
-        **dict.fromkeys(("answer", "argument", "further_result"), 4),
-        "message": 0,
-        **dict.fromkeys(("tool", "call", "result"), 25),
-        "calls": 60,
-        "forced": 30,
-        "tools_without_system": 40,
-        "system": 40,
-        "tool_rate": 0.3,
-        "schema_rate": 1.5,
-        "text_rate": 0.15,
     }
 
     def __init__(self, target: Target) -> None:
