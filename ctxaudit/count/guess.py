@@ -9,3 +9,7 @@ class Guess(NamedTuple):
     tokens: int
     low: int
     high: int | None
+
+
+def tokens_of(size: int | Guess) -> int:
+    return size if isinstance(size, int) else size.tokens

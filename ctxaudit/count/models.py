@@ -64,16 +64,12 @@ class ModelFacts(NamedTuple):
     fast_factor: float | None = None
     us_factor: float | None = None
 
-    def prices_at(self, input_tokens: int) -> "ModelFacts | Tier":
-        """Return the prices that hold for a call of this length."""
-        for tier in reversed(self.tiers):
-            if input_tokens > tier.above:
-                return tier
-        return self
-
     def rates(self, input_tokens: int, modes: tuple[str, ...] = ()) -> Cost | None:
         """Return the prices of one token in a call of this length and these modes, or None if they are unknown."""
-        return _rates(self, self.prices_at(input_tokens), modes)
+        for tier in reversed(self.tiers):
+            if input_tokens > tier.above:
+                return _rates(self, tier, modes)
+        return _rates(self, self, modes)
 
     def charge(self, usage: Usage) -> Cost | None:
         """Return the cost of a call, or None if the price of its model or of one of its modes is unknown."""

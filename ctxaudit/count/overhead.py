@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from msgspec.structs import asdict
 
-from ctxaudit.context import Call, Message, Role, ToolCall
+from ctxaudit.context import Call, Message, ToolCall
 from ctxaudit.context.cache import PrefixFold
+from ctxaudit.count.framing.base import opening_system
 from ctxaudit.settings.models import MOST_EACH_TOKEN, Overhead
 
 # A call's loss is its relative error up to this cap, so that one odd bill cannot drag the fit.
@@ -40,7 +41,7 @@ def occurrences(call: Call, tokens: int) -> dict[str, int]:
         "schema": bool(call.output_schema),
         "request": 1,
         "thinking": not (call.options.thinking == "disabled" or call.options.effort == "none"),
-        "no_system": not (call.messages and call.messages[0].role is Role.SYSTEM),
+        "no_system": not opening_system(call),
         "each_call": _tool_calls(call.messages),
         "each_tool": len(call.tools),
         "each_message": len(call.messages),

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache, reduce
 from itertools import islice
 from math import ceil
 from operator import add, sub
@@ -18,7 +18,7 @@ from ctxaudit.count.dropped import DropReason, compacted_messages, dropped_block
 from ctxaudit.count.fitted import EXACT, NEARLY_EXACT
 from ctxaudit.count.framing import framing_for
 from ctxaudit.count.framing.base import Framing
-from ctxaudit.count.guess import Guess
+from ctxaudit.count.guess import Guess, tokens_of
 from ctxaudit.count.overhead import overhead_of
 from ctxaudit.count.target import ResolvedTarget, Target, resolve_call
 from ctxaudit.settings import Settings
@@ -96,32 +96,29 @@ class Meter:
     """Counts blocks and messages for one framing, and caches the results."""
 
     def __init__(self, framing: Framing) -> None:
-        self.framing = framing
+        self.framing, self.text = framing, framing.text
+        self.margin = cache(framing.margin)
         self._tool_sizes: dict[tuple[object, ...], int | Guess] = {}
         self.size = cached(self._size)
         self.running = PrefixFold(self._after, _START, _Running.plus)
         self.provenance = PrefixFold(self._add_provenance, Counter[str](), Counter.__add__)
         self._tools_total = cached(self._add_tools)
 
-    def text(self, text: str) -> int:
-        return self.framing.text(text)
-
     def _size(self, block: Block) -> int | Guess:
-        return self._tool_size(block) if isinstance(block, ToolDefinition) else self.framing.block(block)
-
-    def _tool_size(self, tool: ToolDefinition) -> int | Guess:
-        """Cache tools by content too, as a change to the system prompt or a tool makes every tool a new block."""
-        key = tool.text, tool.strict, tool.builtin, tool.deferred, tool.server
+        if not isinstance(block, ToolDefinition):
+            return self.framing.block(block)
+        # Tools are cached by content too, as a change to the system prompt or a tool makes every tool a new block.
+        key = block.text, block.strict, block.builtin, block.deferred, block.server
         size = self._tool_sizes.get(key)
         if size is None:
             if len(self._tool_sizes) >= _MOST_TOOLS:
                 self._tool_sizes.clear()
-            size = self._tool_sizes[key] = self.framing.block(tool)
+            size = self._tool_sizes[key] = self.framing.block(block)
         return size
 
     def tokens(self, item: Block | Message) -> int:
         """Return the tokens of a block, or of all the blocks of a message, without framing."""
-        return sum(map(self.tokens, item.blocks)) if isinstance(item, Message) else _tokens(self.size(item))
+        return sum(map(self.tokens, item.blocks)) if isinstance(item, Message) else tokens_of(self.size(item))
 
     def _add_provenance(self, total: Counter[str], message: Message, _: Sequence[Message]) -> Counter[str]:
         for block in message.blocks:
@@ -147,7 +144,7 @@ class Meter:
         return self._tools_total(call.tools[-1], call.tools)
 
     def _add_tools(self, _last: ToolDefinition, tools: Sequence[ToolDefinition]) -> _Sum:
-        return _added(list(map(self.size, tools)))
+        return reduce(_Sum.plus, map(self.size, tools), _NOTHING)
 
     def _after(self, before: _Running, message: Message, messages: Sequence[Message]) -> _Running:
         after = self.with_blocks(before, (*message.blocks, *message.extras) if message.extras else message.blocks)
@@ -174,18 +171,6 @@ class Meter:
                 size -= retrieved
             sections[block.section] += size
         return _Running(sections, guessed, reasoning, kinds, unknown)
-
-
-def _tokens(size: int | Guess) -> int:
-    return size if isinstance(size, int) else size.tokens
-
-
-def _added(sizes: list[int | Guess]) -> _Sum:
-    total = _Sum(sum([size for size in sizes if isinstance(size, int)]))
-    for size in sizes:
-        if not isinstance(size, int):
-            total = total.plus(size)
-    return total
 
 
 class Count(Struct, eq=False):
@@ -229,7 +214,7 @@ class Count(Struct, eq=False):
             yield Placed(block, None, offset, tokens)
             offset += tokens
         if call.tools:
-            offset += max(0, _tokens(meter.framing.request(call)))
+            offset += max(0, tokens_of(meter.framing.request(call)))
         counted_from = meter.reasoning_from(call)
         for message in (*call.messages[: skipped.start], *call.messages[skipped.stop :]):
             offset += max(0, meter.framing.message_at(call.messages, message.index))
@@ -263,23 +248,16 @@ def tally(call: Call, meter: Meter) -> Tally:
     framing, messages = meter.framing, call.messages
     running = meter.with_blocks(meter.running(messages, len(messages)), (*call.extras, *call.envelope.unknown))
     sections, guessed, reasoning, kinds, unknown = running
-    tools, request = meter.tools(call), framing.request(call)
-    sums = [tools]
-    sections[Section.TOOLS] += tools.tokens
-    sections[Section.FRAMING] += _tokens(request)
-    if not isinstance(request, int):
-        sums.append(_NOTHING.plus(request))
+    parts = {Section.TOOLS: meter.tools(call), Section.FRAMING: _NOTHING.plus(framing.request(call))}
     if call.output_schema:
-        sums.append(schema := _NOTHING.plus(meter.size(call.output_schema)))
-        sections[Section.OUTPUT_SCHEMA] += schema.tokens
+        parts[Section.OUTPUT_SCHEMA] = _NOTHING.plus(meter.size(call.output_schema))
     if reasoning is not _NOTHING:
-        sums.append(kept := reasoning.minus_sum(meter.running(messages, meter.reasoning_from(call)).reasoning))
-        sections[Section.HISTORY] += kept.tokens
+        parts[Section.HISTORY] = reasoning.minus_sum(meter.running(messages, meter.reasoning_from(call)).reasoning)
+    for section, part in parts.items():
+        sections[section] += part.tokens
     if dropped := dropped_blocks(call, sum(sections.values()), meter.tokens):
         guessed = _take_out(dropped, call, meter, sections, guessed)
-    _, under, over, unbounded = guessed
-    for part in sums:
-        under, over, unbounded = under + part.under, over + part.over, unbounded + part.unbounded
+    _, under, over, unbounded = map(sum, zip(guessed, *parts.values(), strict=True))
     shape = framing.shape(call, kinds)
     return Tally(sections, guessed.tokens, under, None if unbounded else over, shape, unknown, dropped)
 
@@ -300,11 +278,6 @@ def _take_out(
             sections[block.section] += _PLACEHOLDER.tokens
             guessed = guessed.plus(_PLACEHOLDER)
     return guessed
-
-
-def meter_for(call: Call, settings: Settings) -> Meter:
-    resolved = resolve_call(call, settings)
-    return _meter(resolved.target, resolved.tokenizer)
 
 
 @lru_cache(maxsize=256)
@@ -329,7 +302,7 @@ def count_for(call: Call, resolved: ResolvedTarget) -> Count:
     if reported and not (call.tools or any(message.blocks for message in call.messages)):
         sections = {**_NO_TOKENS, Section.NOT_LOGGED: reported}
         return Count(reported, reported, reported, "exact", meter.framing.counter, reported, sections, meter, unknown)
-    total, margin = sum(sections.values()), meter.framing.margin(shape)
+    total, margin = sum(sections.values()), meter.margin(shape)
     if envelope.omitted or not envelope.as_sent:
         margin = margin.widened()
     elif resolved.overhead and margin == EXACT:

@@ -64,7 +64,6 @@ class Framing:
         self.start = {**self.defaults, **(start or {})}
         """The constants before fitting, which are the same for all framings that share a group."""
         self.constants = {**self.start, **constants_for(fit_groups)}
-        self._margins: dict[str, Margin] = {}
 
     def count_with(self, counter: str, text: CountText) -> None:
         """Use the tokenizer that the user chose. The margins widen, as they were measured with another."""
@@ -124,14 +123,11 @@ class Framing:
 
     def margin(self, shape: str) -> Margin:
         """Return how far a count of that kind of call may be off, apart from its guesses."""
-        margin = self._margins.get(shape)
-        if margin is None:
-            margin = margin_for(self.fit_groups, shape)
-            if margin == EXACT and self._is_rewritten():
-                margin = NEARLY_EXACT
-            margin = margin if self.measured else margin.widened()
-            margin = self._margins[shape] = margin._replace(share=max(margin.share, self.min_error))
-        return margin
+        margin = margin_for(self.fit_groups, shape)
+        if margin == EXACT and self._is_rewritten():
+            margin = NEARLY_EXACT
+        margin = margin if self.measured else margin.widened()
+        return margin._replace(share=max(margin.share, self.min_error))
 
     def _is_rewritten(self) -> bool:
         """Return whether a gateway, or the maker's copy of OpenAI's API, converts the request on its way."""

@@ -6,7 +6,7 @@ from typing import ClassVar
 from ctxaudit.context import Block, Call, Message, OutputSchema, ToolCall, ToolDefinition, ToolResult
 from ctxaudit.context.values import Object, as_object
 from ctxaudit.count.framing.base import Framing
-from ctxaudit.count.framing.gemini_signatures import sealed_in
+from ctxaudit.count.framing.gemini_signatures import sealed_in_all_turns, sealed_in_last_turn
 from ctxaudit.count.framing.gemini_tools import Braces, Python, Strings
 from ctxaudit.count.guess import Guess
 from ctxaudit.count.target import Target
@@ -93,7 +93,9 @@ class GeminiFraming(Framing):
         """Return the thinking that signatures stand for, which the request does not show."""
         if self.notation is Strings:
             return 0
-        whole, streamed, signatures = sealed_in(call.messages, all_turns=self.version >= 3.5)
+        whole, streamed, signatures = (sealed_in_all_turns if self.version >= 3.5 else sealed_in_last_turn)(
+            call.messages
+        )
         sealed = streamed + (whole if self.version >= 3 else 0)
         if not sealed:
             return 0

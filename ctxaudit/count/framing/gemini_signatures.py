@@ -25,11 +25,6 @@ class Sealed(NamedTuple):
 _NOTHING = Sealed()
 
 
-def sealed_in(messages: list[Message], *, all_turns: bool) -> Sealed:
-    """Return the thinking that the signatures of every turn hold, or only those of the last turn."""
-    return _in_all_turns(messages) if all_turns else _in_last_turn(messages)
-
-
 def _add(total: Sealed, message: Message, _messages: Sequence[Message]) -> Sealed:
     for block in message.blocks:
         if isinstance(block, ToolCall | Reasoning) and block.signature:
@@ -41,8 +36,8 @@ def _add_within_turn(total: Sealed, message: Message, messages: Sequence[Message
     return _add(_NOTHING if _opens_turn(message) else total, message, messages)
 
 
-_in_all_turns = PrefixFold(_add, _NOTHING)
-_in_last_turn = PrefixFold(_add_within_turn, _NOTHING)
+sealed_in_all_turns = PrefixFold(_add, _NOTHING)
+sealed_in_last_turn = PrefixFold(_add_within_turn, _NOTHING)
 
 
 def _opens_turn(message: Message) -> bool:

@@ -25,7 +25,7 @@ from ctxaudit.count.fitted import EXACT, Margin
 from ctxaudit.count.framing.base import Framing, speaker
 from ctxaudit.count.framing.notation import spaced
 from ctxaudit.count.framing.tool_styles import wrapped
-from ctxaudit.count.guess import Guess
+from ctxaudit.count.guess import Guess, tokens_of
 from ctxaudit.count.target import Target
 from ctxaudit.count.text import with_cache
 
@@ -87,8 +87,7 @@ class HuggingFace(Framing):
         for message in call.messages:
             unshown = Media if message.index >= self.reasoning_from(call) else Media | Reasoning
             blocks += [block for block in message.blocks if not isinstance(block, unshown)]
-        sizes = map(self._block_size, blocks)
-        counted = sum(size if isinstance(size, int) else size.tokens for size in sizes)
+        counted = sum(map(tokens_of, map(self._block_size, blocks)))
         return sum(map(self.text, self._pieces(prompt))) - counted
 
     def _rendered(self, call: Call) -> str | None:
