@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from ctxaudit.audit.auditor import Auditor
 from ctxaudit.audit.result import Label
-from ctxaudit.context import Call, CtxauditError, InputError
+from ctxaudit.context import CtxauditError, InputError
 from ctxaudit.formats.files import File, Log
 from ctxaudit.formats.logs import group_logs
 from ctxaudit.formats.read import LogReader
@@ -26,7 +26,11 @@ def label_files(
     for log in [Log([file]) for file in files] if as_prompt else group_logs(files):
         reader, auditor = LogReader(settings, on_problem, as_prompt=as_prompt), Auditor(settings)
         for call in reader.calls(log):
-            if label := try_audit(auditor, call, on_problem):
+            try:
+                label = auditor.audit(call)
+            except InputError as problem:
+                on_problem(problem)
+            else:
                 found = True
                 yield label
         if on_note:
@@ -34,12 +38,3 @@ def label_files(
                 on_note(f"{file}: {repeats_note(count)}")
     if not found:
         raise CtxauditError("no request found")
-
-
-def try_audit(auditor: Auditor, call: Call, on_problem: OnProblem) -> Label | None:
-    """Return the call's label, or report the call as a bad record and return None if it cannot be audited."""
-    try:
-        return auditor.audit(call)
-    except InputError as problem:
-        on_problem(problem)
-        return None

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from ctxaudit.context import Call, Finding, Section, Usage, format_path
 from ctxaudit.context.masked_json import MaskingEncoder
@@ -33,7 +33,7 @@ class Label(Struct, eq=False):
     cache_miss: CacheMiss | None
     findings: list[Finding]
     """The findings, the most serious first."""
-    scopes: dict[str, int] = field(default_factory=dict)
+    scopes: dict[str, int] = {}
     """The tokens of the messages in each scope. It is empty if no message declares a scope."""
     withdrawn: Sequence[str] = ()
     """The fingerprints of earlier calls' findings that this call settles."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from ctxaudit.context.blocks import Block, Media, Opaque, OutputSchema, Section, Text, ToolDefinition, Unknown
 from ctxaudit.context.location import Location
@@ -36,7 +36,7 @@ _LENGTH_STOPS = {"length", "max_tokens", "max_output_tokens", "model_length", "m
 class Reply(Struct, eq=False):
     """What the model answered."""
 
-    blocks: list[Block] = field(default_factory=list)
+    blocks: list[Block] = []
     usage: Usage = NO_USAGE
     id: str | None = None
     model: str | None = None

@@ -56,12 +56,9 @@ class KnownSecrets:
         """The kind of each secret. It is replaced and never changed, so that threads can share it."""
         self._in_one_text = ""
 
-    def add(self, text: str, secrets: Iterable[Secret]) -> None:
-        values = {text[start:end]: kind for kind, start, end in secrets if end - start >= _SHORTEST_KNOWN}
-        self.update(values)
-
     def update(self, kinds: dict[str, str]) -> None:
-        if new := {value: kind for value, kind in kinds.items() if value not in self.kinds and not value.isalpha()}:
+        usable = {value: kind for value, kind in kinds.items() if len(value) >= _SHORTEST_KNOWN and not value.isalpha()}
+        if new := {value: kind for value, kind in usable.items() if value not in self.kinds}:
             self.kinds = dict([*self.kinds.items(), *new.items()][-_MOST_KNOWN:])
             self._in_one_text = " ".join(self.kinds).lower()
 
@@ -84,4 +81,4 @@ def note_secrets(blocks: Iterable[Block]) -> None:
     """Add the secrets in newly read blocks to those that every report hides."""
     for block in blocks:
         if found := [*secrets_in(block), *find_secret_fields(block.text)]:
-            KNOWN_SECRETS.add(block.text, found)
+            KNOWN_SECRETS.update({block.text[start:end]: kind for kind, start, end in found})

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from ctxaudit.context import Call, Message, Role
 from ctxaudit.flow.conversations import reply_key
@@ -23,9 +24,9 @@ class _Asked(Struct):
 
     user: str
     call: int
-    answers: set[int] = field(default_factory=set)
+    answers: set[int] = set()
     """The keys of the replies that its askers got."""
-    askers: set[str] = field(default_factory=set)
+    askers: set[str] = set()
 
 
 class ForeignTurn(NamedTuple):
@@ -79,10 +80,7 @@ class Owners:
 
 def _exchange(turn: Message, messages: list[Message]) -> list[Message]:
     """Return a person's turn and the messages that follow it, up to their next turn."""
-    end = turn.index + 1
-    while end < len(messages) and not messages[end].by_person:
-        end += 1
-    return messages[turn.index : end]
+    return [turn, *takewhile(lambda message: not message.by_person, messages[turn.index + 1 :])]
 
 
 def _is_personal(text: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from ctxaudit.context import Block, Call, JsonPath, Message, OutputSchema, Reasoning, Role, Text, ToolResult
 from ctxaudit.context.edits import Edit, Insert, Remove, Replace
@@ -21,8 +21,8 @@ class _Change(Struct):
     """What happens at one place in the body, and below it."""
 
     value: Any = None
-    below: dict[str | int, "_Change"] = field(default_factory=dict)
-    inserted: list[Any] = field(default_factory=list)
+    below: dict[str | int, "_Change"] = {}
+    inserted: list[Any] = []
     """Items that go before this one in its list."""
 
     def at(self, path: JsonPath) -> "_Change":
@@ -52,7 +52,7 @@ def edited(call: Call, edits: Iterable[Edit]) -> Any:
     """
     edits = list(edits)
     dialect, root = dialect_named(call.api), _Change()
-    list_path: JsonPath = () if isinstance(call.body, list) else (dialect.list_key,)
+    list_path: JsonPath = () if call.is_message_list else (dialect.list_key,)
     length = len(as_list(dig(call.body, *list_path)))
     removed = {block.path for block in invalidated_thinking(call, edits)}
     loose: list[Insert] = []
@@ -69,7 +69,7 @@ def edited(call: Call, edits: Iterable[Edit]) -> Any:
     for path in _with_dependants(call, dialect, removed):
         root.at(path).value = _GONE
     body = root.apply(call.body)
-    if isinstance(call.body, list):
+    if call.is_message_list:
         return [] if body is _GONE else body
     body = {} if body is _GONE else body
     if length and dialect.list_key not in body:

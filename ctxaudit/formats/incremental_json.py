@@ -8,7 +8,7 @@ import re
 from typing import Any, NamedTuple
 
 from ctxaudit.context.scanning import shared_start
-from ctxaudit.context.values import loads
+from ctxaudit.context.values import Object, as_object, loads
 
 _LIST = re.compile(r'"(messages|input|contents)": ?\[')
 _SHORTEST = 20_000
@@ -60,7 +60,6 @@ def _without(text: str, opening: re.Match[str], length: int, items: list[Any]) -
     return value
 
 
-def _body(value: Any) -> dict[str, Any]:
+def _body(value: Any) -> Object:
     """Return the request body in a value, which is either a bare body or a native record."""
-    body = value.get("request", value) if isinstance(value, dict) else None
-    return body if isinstance(body, dict) else {}
+    return as_object(as_object(value).get("request", value))

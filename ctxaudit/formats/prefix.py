@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from ctxaudit.context import Block, Media, Message, Role, Section, Text, ToolCall, ToolResult
 from ctxaudit.context.message import content_key
@@ -32,7 +32,7 @@ class Prefix(Struct, eq=False):
     """The version of `unanswered` at this node. Later nodes share that object, and change it."""
     list_start: int = 0
     """The index of the first message after the root."""
-    children: dict[int, "Prefix"] = field(default_factory=dict)
+    children: dict[int, "Prefix"] = {}
     latest: "Prefix | None" = None
     """The child that was followed last, which is nearly always the next one wanted."""
 

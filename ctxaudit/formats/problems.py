@@ -1,6 +1,6 @@
 """Reporting the bad records of one input, without flooding the user."""
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from ctxaudit.context import InputError, Location
 from ctxaudit.context.wording import plural
@@ -16,7 +16,7 @@ class Problems(Struct):
     """Holds problems back until a call is found, as an input without any call gets just one error."""
 
     on_problem: OnProblem
-    held: list[InputError] = field(default_factory=list)
+    held: list[InputError] = []
     found_call: bool = False
     gave_up: bool = False
     _count: int = 0

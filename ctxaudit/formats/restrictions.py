@@ -5,7 +5,6 @@ versions, so that a new model is taken to be like the last.
 """
 
 import re
-from collections.abc import Iterator
 from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
@@ -209,13 +208,9 @@ RESTRICTIONS = (
 def restrictions_on(dialect: str, host: str | None, model: str, features: frozenset[str]) -> dict[str, Restriction]:
     """Return the row by which each feature is refused, in a request that has the given ones. The first row wins."""
     found: dict[str, Restriction] = {}
-    for row in _rows_for(dialect, host, read_name(model).keys[-1]):
-        if features.isdisjoint(row.unless) and not (row.when and features.isdisjoint(row.when)):
+    key = read_name(model).keys[-1]
+    for row in RESTRICTIONS:
+        is_for_model = dialect in row.service.dialects and host in row.service.hosts and re.match(row.models, key)
+        if is_for_model and features.isdisjoint(row.unless) and not (row.when and features.isdisjoint(row.when)):
             found |= {feature: row for feature in row.refuses if feature not in found}
     return found
-
-
-def _rows_for(dialect: str, host: str | None, key: str) -> Iterator[Restriction]:
-    for row in RESTRICTIONS:
-        if dialect in row.service.dialects and host in row.service.hosts and re.match(row.models, key):
-            yield row

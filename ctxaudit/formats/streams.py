@@ -6,7 +6,18 @@ from contextlib import suppress
 from struct import Struct
 from typing import Any
 
-from ctxaudit.context.values import Object, as_count, as_list, as_object, as_str, as_text, decoded, dig, first
+from ctxaudit.context.values import (
+    Object,
+    as_count,
+    as_list,
+    as_object,
+    as_objects,
+    as_str,
+    as_text,
+    decoded,
+    dig,
+    first,
+)
 
 # Fields that arrive in pieces. Any other is repeated whole, and its last value stands.
 _PIECEWISE = {
@@ -51,20 +62,16 @@ def whole_response(response: Any) -> Object | None:
 
 def stream_events(stream: Any) -> list[Object]:
     stream = _parsed(stream)
-    values = _lines(stream) if isinstance(stream, str) else as_list(stream)
-    return [event for event in values if isinstance(event, dict)]
+    if isinstance(stream, str):
+        # `splitlines` would also break at characters that JSON strings hold unescaped.
+        stream = [decoded(line.removeprefix("data:")) for line in stream.split("\n")]
+    return [event for event in as_list(stream) if isinstance(event, dict)]
 
 
 def _parsed(response: Any) -> Any:
     if isinstance(response, bytes):
         response = list(_frames(response)) or response.decode(errors="replace")
     return decoded(response)
-
-
-def _lines(text: str) -> Iterator[Any]:
-    # `splitlines` would also break at characters that JSON strings hold unescaped.
-    for line in text.split("\n"):
-        yield decoded(line.removeprefix("data:"))
 
 
 def _frames(data: bytes) -> Iterator[Any]:
@@ -135,7 +142,7 @@ def _chat(events: list[Object]) -> Object:
     for event in events:
         choices = [
             {"index": 0, "message": choice.get("delta"), **choice, "delta": None, "logprobs": None}
-            for choice in map(as_object, as_list(event.get("choices")))
+            for choice in as_objects(event.get("choices"))
         ]
         _merge(whole, {**event, "choices": choices, "usage": event.get("usage") or dig(event, "x_groq", "usage")})
     whole["choices"] = [{key: value for key, value in one.items() if key != "delta"} for one in whole["choices"]]
@@ -169,7 +176,7 @@ def _gemini(events: list[Object]) -> Object:
     parts: list[Object] = []
     for event in events:
         candidate.update(as_object(dig(event, "candidates", 0)))
-        for part in map(as_object, as_list(dig(event, "candidates", 0, "content", "parts"))):
+        for part in as_objects(dig(event, "candidates", 0, "content", "parts")):
             if not (parts and _continues(parts[-1], part)):
                 parts.append({})
             _merge(parts[-1], part)

@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from msgspec import Struct, to_builtins
+from msgspec import Struct
 
 from ctxaudit.context import Severity
 from ctxaudit.rules import all_rules
@@ -90,8 +90,9 @@ class FindingCause(Struct, gc=False):
         example = self.example
         place = {"source": example.source, "call": example.first_call, "path": example.path}
         return {
-            **{name: to_builtins(getattr(self, name)) for name in ("rule", "severity", "title")},
-            **{name: getattr(self, name) for name in ("conversations", "calls", "tokens", "cost")},
+            "rule": self.rule,
+            "severity": self.severity.value,
+            **{name: getattr(self, name) for name in ("title", "conversations", "calls", "tokens", "cost")},
             "first_seen": self.first_seen and self.first_seen.isoformat(),
             "fix": example.fix,
             "example": {**place, "message": f"{example.message} {example.evidence}".rstrip()},

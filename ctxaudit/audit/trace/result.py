@@ -76,7 +76,7 @@ class Conversation(msgspec.Struct, gc=False):
     name: str
     agent: str | None
     tokens: int = 0
-    packed: list[bytes] = msgspec.field(default_factory=list)
+    packed: list[bytes] = []
     """Its rows as MessagePack, which takes a sixth of the memory of objects."""
 
     def append(self, row: CallRow) -> None:
@@ -99,26 +99,26 @@ class Trace(msgspec.Struct):
     """How each conversation of some logs grew, and where their tokens and money went."""
 
     conversations: Sequence[Conversation] = ()
-    agents: list[AgentNode] = msgspec.field(default_factory=list)
+    agents: list[AgentNode] = []
     """The agents that work with others, depth first."""
     agents_cut: bool = False
     """A log has more agents or hand-overs than the tree holds."""
     spend: dict[str, defaultdict[str, Spend]] = msgspec.field(default_factory=_breakdowns)
     """Spending by section, tool, agent and model. The cost of output counts for agents and models only."""
-    findings: dict[str, RankedFinding] = msgspec.field(default_factory=dict)
+    findings: dict[str, RankedFinding] = {}
     """The findings by fingerprint. If there are very many, the costliest are kept."""
-    causes: Causes = msgspec.field(default_factory=dict)
+    causes: Causes = {}
     """The findings by rule and title. Their sums take in every finding, however many there are."""
     selection: TraceSelection = msgspec.field(default_factory=TraceSelection)
-    groups: dict[str, CallGroup] = msgspec.field(default_factory=dict)
+    groups: dict[str, CallGroup] = {}
     prompts: PromptHistory = msgspec.field(default_factory=PromptHistory)
     starts: ConversationStarts = msgspec.field(default_factory=ConversationStarts)
     comparison: TraceComparison | None = None
-    problems: list[InputError] = msgspec.field(default_factory=list)
+    problems: list[InputError] = []
     """Records and files that could not be read."""
     findings_cut: bool = False
     """There were so many findings that the cheapest were left out."""
-    files: list[str] = msgspec.field(default_factory=list)
+    files: list[str] = []
     """The files that held calls."""
     bill: TraceBill = msgspec.field(default_factory=TraceBill)
     savings: Savings = msgspec.field(default_factory=Savings)

@@ -22,7 +22,6 @@ from ctxaudit.audit.trace.advice.wording import (
 )
 from ctxaudit.context import Media, Message, Role, Section, ToolCall, ToolResult
 from ctxaudit.count.prices import price_modes
-from ctxaudit.flow.cache.policy import HOUR
 from ctxaudit.flow.cache.tracker import FEWEST_MISSED
 from ctxaudit.flow.prefixes import tools_key
 from ctxaudit.flow.step import Step
@@ -199,7 +198,7 @@ def _replays(pages: list[_Page], rows: Rows) -> Iterator[tuple[AdviceKind, str, 
         yield "cap-results", tool, replay.capped_results(rows, tool)
     if any(row.use.is_cold for row in rows[1:]):
         yield "clear-when-cold", "", replay.cleared_when_cold(rows)
-        yield "compact-before-breaks", "", replay.compacted_before_breaks(rows, HOUR)
+        yield "compact-before-breaks", "", replay.compacted_before_breaks(rows)
     largest = max(row.use.size for row in rows)
     for limit in _COMPACTION_LIMITS:
         if largest > limit:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from ctxaudit.count.models import ModelFacts
 from ctxaudit.count.prices import Cost
+from ctxaudit.flow.cache.policy import HOUR
 from ctxaudit.flow.cache.use import CacheUse
 
 SUMMARY = 10_000
@@ -152,9 +153,9 @@ def compacted_above(rows: Rows, limit: int) -> Replay:
     return _compacted(rows, lambda row, removed: row.use.size - removed > limit, before_the_pause=False)
 
 
-def compacted_before_breaks(rows: Rows, seconds: int) -> Replay:
-    """Compact before each pause that is this long and outlasts the cache, while the history is still cheap to read."""
-    return _compacted(rows, lambda row, _: row.use.is_cold and row.use.pause >= seconds, before_the_pause=True)
+def compacted_before_breaks(rows: Rows) -> Replay:
+    """Compact before each pause of an hour or more that outlasts the cache, while the history is cheap to read."""
+    return _compacted(rows, lambda row, _: row.use.is_cold and row.use.pause >= HOUR, before_the_pause=True)
 
 
 def _compacted(rows: Rows, is_due: Callable[[ReplayRow, int], bool], *, before_the_pause: bool) -> Replay:
