@@ -97,7 +97,7 @@ class Table(Generic[K, V]):
         """Entries that are nested too deeply to pickle, and so have to stay in memory."""
         self._bytes = 0
         self._on_disk = 0
-        self._disk = _Database("CREATE TABLE entries (key TEXT PRIMARY KEY, size, value)")
+        self._disk = TemporaryDatabase("CREATE TABLE entries (key TEXT PRIMARY KEY, size, value)")
         self._is_marked = False
         _register(self)
 
@@ -137,8 +137,7 @@ class Table(Generic[K, V]):
         if self._is_marked and self._on_disk:
             # Rows are in the order of their last use. If the mark is still in memory, they are all older than it.
             query = "DELETE FROM entries WHERE rowid <= coalesce((SELECT rowid FROM entries WHERE key = ?), rowid)"
-            self._disk.write(query, [(repr(_MARK),)])
-            [(self._on_disk,)] = self._disk.read("SELECT count(*) FROM entries")
+            self._on_disk -= self._disk.write(query, [(repr(_MARK),)])
         while _MARK in self._recent:
             self.pop(next(iter(self._recent)))
         self._is_marked = True
@@ -162,8 +161,7 @@ class Table(Generic[K, V]):
                 rows.append((repr(key), size, pickle.dumps(value, pickle.HIGHEST_PROTOCOL)))
             except RecursionError:
                 self._too_deep[key] = value, size
-        self._disk.write("INSERT INTO entries VALUES (?, ?, ?)", rows)
-        self._on_disk += len(rows)
+        self._on_disk += self._disk.write("INSERT INTO entries VALUES (?, ?, ?)", rows)
 
     def _take_spilled(self, key: K) -> tuple[V, int] | None:
         if key in self._too_deep or not self._on_disk:
@@ -171,8 +169,7 @@ class Table(Generic[K, V]):
         for row, size, value in self._disk.read("SELECT rowid, size, value FROM entries WHERE key = ?", repr(key)):
             import pickle
 
-            self._disk.write("DELETE FROM entries WHERE rowid = ?", [(row,)])
-            self._on_disk -= 1
+            self._on_disk -= self._disk.write("DELETE FROM entries WHERE rowid = ?", [(row,)])
             return pickle.loads(value), size  # Only this process can have written the file.
         return None
 
@@ -186,7 +183,7 @@ class Index:
         self._period = 0
         self._size = 0
         self._has_spilled = False
-        self._disk = _Database(
+        self._disk = TemporaryDatabase(
             "CREATE TABLE pairs (key, member, period);"
             "CREATE INDEX by_key ON pairs (key); CREATE INDEX by_member ON pairs (member)"
         )
@@ -236,9 +233,11 @@ class Index:
         return found
 
 
-class _Database:
-    def __init__(self, schema: str) -> None:
-        self._schema = schema
+class TemporaryDatabase:
+    """A private SQLite database that is opened on first use. `contents` says what it holds, for an error message."""
+
+    def __init__(self, schema: str, contents: str = "earlier calls") -> None:
+        self._schema, self._contents = schema, contents
 
     @cached_property
     def _connection(self) -> "sqlite3.Connection":
@@ -249,13 +248,13 @@ class _Database:
         weakref.finalize(self, connection.close)
         return connection
 
-    def read(self, query: str, *parameters: object) -> list[Any]:
-        return self._connection.execute(query, parameters).fetchall()
+    def read(self, query: str, *parameters: object) -> Iterator[Any]:
+        return self._connection.execute(query, parameters)
 
-    def write(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
-        import sqlite3
-
+    def write(self, statement: str, rows: Iterable[Sequence[object]]) -> int:
+        """Run a statement once for each row, and return the number of rows that changed."""
+        connection = self._connection
         try:
-            self._connection.executemany(statement, rows)
-        except sqlite3.OperationalError as error:
-            raise CtxauditError(f"earlier calls cannot be kept in a temporary file: {error}; set TMPDIR") from error
+            return connection.executemany(statement, rows).rowcount
+        except connection.OperationalError as error:
+            raise CtxauditError(f"{self._contents} cannot be kept in a temporary file: {error}; set TMPDIR") from error

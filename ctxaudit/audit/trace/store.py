@@ -1,8 +1,6 @@
 """A row for each call of a trace, kept by conversation and out of memory."""
 
 import heapq
-import sqlite3
-import weakref
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
@@ -12,11 +10,10 @@ from typing import overload
 from msgspec.msgpack import decode, encode
 
 from ctxaudit.audit.trace.result import CallRow, Conversation
-from ctxaudit.context import CtxauditError
+from ctxaudit.flow.store import TemporaryDatabase
 
 _BATCH = 1000
 _SCHEMA = """
-    PRAGMA journal_mode = OFF;
     PRAGMA cache_size = -20000;  -- In kB.
     CREATE TABLE conversations (id INTEGER PRIMARY KEY, key BLOB UNIQUE);
     CREATE TABLE calls (conversation, place, tokens, packed, PRIMARY KEY (conversation, place)) WITHOUT ROWID;
@@ -32,12 +29,10 @@ class ConversationStore(Sequence[Conversation]):
     """Conversations in the order of their first calls. SQLite moves what outgrows its cache to a temporary file."""
 
     def __init__(self) -> None:
-        self._db = sqlite3.connect("", check_same_thread=False)
-        self._db.executescript(_SCHEMA)
+        self._db = TemporaryDatabase(_SCHEMA, "the trace")
         self._conversations = 0
         self._latest = b""
         self._log = ""
-        weakref.finalize(self, self._db.close)
 
     def add(self, row: CallRow, place: int) -> None:
         """Add a call of this store's own log, with its place among the calls of all that log's files."""
@@ -50,16 +45,13 @@ class ConversationStore(Sequence[Conversation]):
             self._insert(*call)
 
     def _insert(self, place: int, key: bytes, tokens: int, packed: bytes) -> None:
-        try:
-            if key != self._latest:
-                self._conversations += self._db.execute(_ADD_CONVERSATION, (key,)).rowcount
-                self._latest = key
-            self._db.execute(_ADD_CALL, (place, tokens, packed, key))
-        except sqlite3.OperationalError as error:
-            raise CtxauditError(f"the trace cannot be kept in a temporary file: {error}; set TMPDIR") from error
+        if key != self._latest:
+            self._conversations += self._db.write(_ADD_CONVERSATION, [(key,)])
+            self._latest = key
+        self._db.write(_ADD_CALL, [(place, tokens, packed, key)])
 
     def _stored(self, start: int = 0) -> Iterator[tuple[int, bytes, int, bytes]]:
-        return self._db.execute(_CALLS_FROM, (start,))
+        return self._db.read(_CALLS_FROM, start)
 
     def _from(self, start: int) -> Iterator[Conversation]:
         for _, stored in groupby(self._stored(start), itemgetter(1)):
@@ -101,7 +93,7 @@ def interleaved(stores: Sequence[ConversationStore]) -> ConversationStore:
     if len(stores) == 1:
         return stores[0]
     whole = ConversationStore()
-    for call in heapq.merge(*(store._db.execute(_CALLS_IN_ORDER) for store in stores)):
+    for call in heapq.merge(*(store._db.read(_CALLS_IN_ORDER) for store in stores)):
         whole._insert(*call)
     return whole
 
