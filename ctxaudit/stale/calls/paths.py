@@ -92,12 +92,10 @@ def concerns_files(operation: Operation, tool: str, answer: str) -> bool:
     if "_".join(named) in _NEED_NO_PATH:
         return "id" not in arguments
     about_files = lexicon.FILES.issuperset(profile.nouns[-1:]) or len(named) == 1 or any(_edits(arguments))
-    return about_files and bool(
-        (profile.verb in _MOVES and _source_and_target(arguments)) or _path_arguments(arguments)
-    )
+    return about_files and bool((profile.verb in _MOVES and _move_paths(arguments)) or _path_arguments(arguments))
 
 
-def _source_and_target(arguments: Object) -> list[str]:
+def _move_paths(arguments: Object) -> list[str]:
     ends = [value for name, value in arguments.items() if name in _SOURCES_AND_TARGETS and isinstance(value, str)]
     return ends if len(ends) == 2 else []
 
@@ -105,7 +103,7 @@ def _source_and_target(arguments: Object) -> list[str]:
 def tool_accesses(operation: Operation, tool: str, written: str) -> Iterator[Access]:
     """Yield what a tool does to files. `written` is the text of the arguments, which for a patch need not be JSON."""
     arguments, verb, named = operation.arguments, operation.profile.verb, own_words(tool)
-    paths = _source_and_target(arguments) or _path_arguments(arguments) or [""]
+    paths = _move_paths(arguments) or _path_arguments(arguments) or [""]
     if "patch" in named or "diff" in arguments:
         patch = "\n".join(value for value in arguments.values() if isinstance(value, str)) or written
         yield from list(patch_accesses(patch)) or [Access(FileOp.EDIT, paths[0])]
