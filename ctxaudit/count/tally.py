@@ -108,7 +108,7 @@ class Meter:
         if not isinstance(block, ToolDefinition):
             return self.framing.block(block)
         # Tools are cached by content too, as a change to the system prompt or a tool makes every tool a new block.
-        key = block.text, block.strict, block.builtin, block.deferred, block.server
+        key = block.text, block.strict, block.builtin, block.deferred, block.server, block.raw_schema
         size = self._tool_sizes.get(key)
         if size is None:
             if len(self._tool_sizes) >= _MOST_TOOLS:

@@ -126,3 +126,14 @@ def test_any_json_is_counted_as_a_schema(schema):
 def test_only_what_was_billed_is_called_exact(model, provider, basis):
     body = {"contents": [{"role": "user", "parts": [{"text": "Hi"}]}]}
     assert ctxaudit.label(body, model=model, provider=provider).tokens.basis == basis
+
+
+def test_a_schema_is_counted_by_the_field_that_holds_it_whatever_was_counted_before():
+    def with_schema(field):
+        tools = [{"functionDeclarations": [{"name": "find_bay", field: PLACE}]}]
+        return total("gemini-2.5-flash", QUESTION, provider="vertex", tools=tools)
+
+    # Vertex AI bills the strings of `parameters`, and not those of a plain JSON schema.
+    assert with_schema("parameters") - with_schema("parametersJsonSchema") == Strings(vocabulary("gemma3")).schema(
+        PLACE
+    )
