@@ -13,7 +13,7 @@ from ctxaudit.audit.trace.causes import add_cause
 from ctxaudit.audit.trace.result import BREAKDOWNS, CallRow, Trace
 from ctxaudit.audit.trace.selection import CallGroup, TraceSelection
 from ctxaudit.audit.trace.store import joined
-from ctxaudit.context import Message, Section, ToolCall, ToolResult, Usage
+from ctxaudit.context import Block, Message, Section, ToolCall, ToolDefinition, ToolResult, Usage
 from ctxaudit.count.tally import Placed
 from ctxaudit.flow.prefixes import tools_key
 from ctxaudit.flow.store import Table
@@ -182,13 +182,17 @@ def _lost(label: Label, growth: int) -> int:
 
 def _tool_tokens(label: Label) -> Counter[str]:
     """Return the tokens of each tool's definition, calls and results, updated from those of the call before."""
-    step, tools = label.step, tools_key(label.call.tools)
+    step, tools, tokens = label.step, tools_key(label.call.tools), label.tokens.meter.tokens
     totals = step.state(_Totals)
     new: Iterable[Message] = step.added
-    if totals.by_tool is None or totals.tools_key != tools or any(gone.is_tool_traffic for gone in step.removed):
-        totals.tools_key, totals.by_tool, new = tools, label.tools(), label.call.messages
-    for message in new:
-        for block in message.blocks:
-            if isinstance(block, ToolCall | ToolResult):
-                totals.by_tool[block.name or "unknown"] += label.tokens.meter.tokens(block)
+    if totals.by_tool is None or totals.tools_key != tools or _tool_blocks(step.removed):
+        totals.tools_key, new = tools, label.call.messages
+        totals.by_tool = Counter({tool.name or "": tokens(tool) for tool in label.call.tools})
+    for block in _tool_blocks(new):
+        totals.by_tool[block.name or "unknown"] += tokens(block)
     return totals.by_tool
+
+
+def _tool_blocks(messages: Iterable[Message]) -> list[Block]:
+    kinds = ToolCall, ToolResult, ToolDefinition
+    return [block for message in messages for block in message.blocks if isinstance(block, kinds)]

@@ -93,3 +93,14 @@ def test_a_bad_line_is_named_and_the_rest_is_traced():
     result = run("trace", "log.jsonl", "--format", "jsonl")
     assert (result.exit_code, len(result.stdout.splitlines())) == (0, 2)
     assert result.stderr == "ctxaudit: log.jsonl:2: the JSON is cut short\n"
+
+
+def test_a_tool_that_is_added_in_mid_conversation_has_its_tokens_on_each_later_call():
+    tool = {"type": "tool_definition", "definition": {"name": "refund", "input_schema": {"type": "object"}}}
+    added = {"role": "system", "content": [{"type": "tool_addition", "tool": tool}]}
+    messages = [*turns("oil", 2), added, *turns("gas", 3)[1:]]
+    bodies = [{"model": "claude-opus-5", "system": "Help.", "messages": messages[:end]} for end in (1, 4, 6)]
+    size = ctxaudit.label(bodies[-1]).tools()["refund"]
+    trace = ctxaudit.trace(log(bodies))
+    assert len(trace.conversations) == 1
+    assert trace.spend["tool"]["refund"].tokens == 2 * size > 0
