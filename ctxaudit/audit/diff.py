@@ -18,7 +18,6 @@ from ctxaudit.context import Block, Call, Finding, Message, Role, Section, Text,
 from ctxaudit.context.finding import keyed
 from ctxaudit.context.scanning import shared_ends
 from ctxaudit.context.secrets import mask, mask_field
-from ctxaudit.count.prices import price_modes
 from ctxaudit.count.tally import Placed
 from ctxaudit.flow.cache.prefix import changed_settings, entry_within, uncached_instructions
 from ctxaudit.formats.parameters import Parameters, item_parameters, request_parameters, unknown_fields
@@ -145,7 +144,7 @@ def _cache_break(old: Label, new: Label, *, same_model: bool) -> CacheBreak | No
         return None
     cached = policy.written(use.cacheable, 0)
     read = policy.read(cached if found.kept >= cached else entry_within(old.call, old.tokens, policy, found.kept))
-    rates = new.model.rates(new.cache.size, price_modes(new.call)) if new.model else None
+    rates = new.cache.rates
     cost = None if rates is None else new.cache.miss_cost(rates, max(0, min(cached, new.cache.cacheable) - read))
     return found._replace(cached=cached, read=read, cost=cost)
 

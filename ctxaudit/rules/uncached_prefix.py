@@ -4,7 +4,7 @@ from ctxaudit.context import Finding, Severity
 from ctxaudit.flow.cache.prefix import last_marked, opening_length
 from ctxaudit.flow.cache.tracker import FEWEST_MISSED
 from ctxaudit.rules import AuditedCall, rule
-from ctxaudit.rules.evidence.cache_misses import for_many_calls, rates
+from ctxaudit.rules.evidence.cache_misses import for_many_calls
 
 
 @rule("uncached-prefix", Severity.WARNING)
@@ -29,7 +29,7 @@ def uncached_prefix(call: AuditedCall) -> Iterator[Finding]:
     if tokens < FEWEST_MISSED or not (call.step.only_grew and use.lacks_breakpoint and use.pause <= use.lifetime):
         return
     saving = None
-    if prices := rates(call):
+    if prices := use.rates:
         surcharge = (use.size - use.repeated) * (use.write_rate(prices) - prices.input)
         if (saving := tokens * (prices.input - prices.cache_read) - surcharge) <= 0:
             return

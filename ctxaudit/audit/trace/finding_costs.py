@@ -6,7 +6,6 @@ write all that follows them, so a finding is worth nothing until it has earned t
 
 from ctxaudit.audit.result import Label
 from ctxaudit.context import Finding, Role
-from ctxaudit.count.prices import Cost, price_modes
 from ctxaudit.flow.cache.prefix import offset
 
 _ABSENT_TOKENS = frozenset({"history-dropped", "output-cut", "silent-truncation", "system-dropped", "window-overflow"})
@@ -20,14 +19,14 @@ def wasted_tokens(finding: Finding) -> int:
 
 def token_price(label: Label) -> float:
     """Return the US dollars that a call pays for one token of the history that it repeats."""
-    use, rates = label.cache, _rates(label)
+    use, rates = label.cache, label.cache.rates
     missed_share = max(0.0, 1 - use.read / (use.repeated or use.size or 1))
     return rates.cache_read + use.miss_cost(rates, 1) * missed_share if rates else 0.0
 
 
 def edit_cost(finding: Finding, label: Label) -> float:
     """Return the cost of writing again the cached history that follows a finding's place."""
-    if not (wasted_tokens(finding) and (rates := _rates(label))):
+    if not (wasted_tokens(finding) and (rates := label.cache.rates)):
         return 0.0
     call, path = label.call, finding.path
     cached = call.messages[: label.step.shared] if path and label.cache.read else ()
@@ -37,7 +36,3 @@ def edit_cost(finding: Finding, label: Label) -> float:
         return 0.0
     use, following = label.cache, label.tokens.total - offset(call, label.tokens, message.index)
     return use.miss_cost(rates, max(0, following - (use.size - use.read) - (finding.tokens or 0)))
-
-
-def _rates(label: Label) -> Cost | None:
-    return label.model.rates(label.cache.size, price_modes(label.call)) if label.model else None

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ctxaudit.context import Call, Role, Section, ToolCall
 from ctxaudit.context.message import weight
 from ctxaudit.count.models import ModelFacts
+from ctxaudit.count.prices import price_modes
 from ctxaudit.count.tally import Count
 from ctxaudit.flow.cache import prefix
 from ctxaudit.flow.cache.needless import Break, avoidable_break
@@ -120,7 +121,8 @@ def _asked(call: Call, count: Count, model: ModelFacts | None, before: CacheUse 
     policy, usage = cache_policy(call, model), call.usage
     is_usable = not (call.envelope.usage_is_rounded or _took_several_passes(call))
     size = (is_usable and usage.input) or count.total
-    use = CacheUse(policy, size, 0, call.options.cache_lifetime or policy.lifetime)
+    rates = model.rates(size, price_modes(call)) if model else None
+    use = CacheUse(policy, size, 0, call.options.cache_lifetime or policy.lifetime, rates)
     if is_usable and usage.input and usage.cache_read is not None:
         use.reported, use.read, use.written = True, usage.cache_read, usage.cache_write or 0
     if policy.long_lifetime and usage.long_cache_write is not None:

@@ -20,6 +20,8 @@ class CacheUse(Struct, gc=False):
     """What it asks to have cached: all that lies before its last breakpoint, where the provider needs one."""
     lifetime: int
     """The lifetime in seconds of the entries that it writes."""
+    rates: Cost | None
+    """The prices of one token in this call, if they are known."""
     opening: int = 0
     """Its tools and system prompt."""
     repeated: int = 0

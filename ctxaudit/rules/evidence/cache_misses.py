@@ -1,19 +1,13 @@
 """The phrases and figures that the rules about the prompt cache share."""
 
-from ctxaudit.count.prices import Cost, price_modes
 from ctxaudit.rules import AuditedCall
 
 _CENT = 0.01
 
 
-def rates(call: AuditedCall) -> Cost | None:
-    """Return the prices of one token in this call, if they are known."""
-    return call.model.rates(call.cache.size, price_modes(call.request)) if call.model else None
-
-
 def miss_cost(call: AuditedCall, tokens: int) -> float | None:
     """Return how many dollars more these tokens cost than if they had been read from the cache."""
-    prices = rates(call)
+    prices = call.cache.rates
     return None if prices is None else call.cache.miss_cost(prices, tokens)
 
 

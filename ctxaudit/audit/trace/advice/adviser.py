@@ -81,10 +81,10 @@ class Adviser:
         call, use, envelope = label.call, label.cache, label.call.envelope
         reader, modes, progress = reader_of(envelope.harness), price_modes(call), label.step.state(_Progress)
         excess = self._read_tool_traffic(label, reader)
-        if not (label.model and (rates := label.model.rates(use.size, modes))):
+        if not (label.model and use.rates):
             progress.size = 0
             return
-        row = ReplayRow(label.source, call.number, use, label.model, modes, rates, call.usage.output or 0)
+        row = ReplayRow(label.source, call.number, use, label.model, modes, use.rates, call.usage.output or 0)
         row.resent = min(progress.size, use.size)
         row.excess, row.tools = excess, self._offer(label, reader)
         row.rewritten = not progress.size or _is_rewritten(label)
