@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 from ctxaudit.context import Block, Call, Section
@@ -31,12 +30,8 @@ class Spending(NamedTuple):
         return max(0, self.allowed - self.used if self.budget == "headroom" else self.used - self.allowed)
 
 
-def settings_folder(settings: Settings) -> Path:
-    return settings.file.parent if settings.file else Path()
-
-
 def limits_of(file: str, settings: Settings) -> Limits:
-    return settings.check.limits_for(os.path.relpath(file, settings_folder(settings)))
+    return settings.check.limits_for(os.path.relpath(file, settings.folder))
 
 
 def spending(call: Call, count: Count, window: Window, limits: Limits, scopes: dict[str, int]) -> Iterator[Spending]:

@@ -56,5 +56,5 @@ class Project(NamedTuple):
     def _root(self, start: Path) -> Path:
         """Return the repository that holds a folder, or else the settings' or working folder, or else the folder."""
         repositories = [folder for folder in (start, *start.parents) if (folder / ".git").exists()]
-        own = (self.settings.file.parent if self.settings.file else Path()).resolve()
+        own = self.settings.folder.resolve()
         return repositories[0] if repositories else own if start.is_relative_to(own) and own.name else start

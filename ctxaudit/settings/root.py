@@ -49,7 +49,7 @@ class Settings(SettingsTable, frozen=True):
     plugins: tuple[str, ...] = ()
     """Python files or modules with more rules. Only the command line or a program can set them, and never a file."""
     file: Path | None = None
-    """The file that the settings were read from. Paths in the settings are relative to its folder."""
+    """The file that the settings were read from."""
 
     def weak_depths(self, model: str | None, tokens: int) -> DepthRanges | None:
         """Return the depths at which a model was measured to be weak in a context of this size, or None if unknown."""
@@ -60,6 +60,11 @@ class Settings(SettingsTable, frozen=True):
         names = [expectation.name for expectation in self.expect]
         if repeated := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"two expectations are named `{repeated[0]}`")
+
+    @property
+    def folder(self) -> Path:
+        """The folder to which paths in the settings are relative."""
+        return self.file.parent if self.file else Path()
 
     @property
     def expectations(self) -> tuple[Expectation, ...]:

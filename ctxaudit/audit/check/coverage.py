@@ -13,7 +13,7 @@ from ctxaudit.audit.check.result import NotJudged
 from ctxaudit.audit.check.selection import Selection, shortest
 from ctxaudit.audit.result import Label
 from ctxaudit.context import Call, InputError, Location, ToolCall
-from ctxaudit.count.budgets import Limits, settings_folder, spending
+from ctxaudit.count.budgets import Limits, spending
 from ctxaudit.count.tally import unknown_names
 from ctxaudit.flow.metadata import SCOPES
 from ctxaudit.formats.read import read_calls
@@ -105,7 +105,7 @@ class Coverage:
 
     def _mistakes(self, settings: Settings, selection: Selection, is_full_run: bool) -> Iterator[str]:
         """Yield each override path, budget for a tool, and expectation that matches nothing."""
-        check, folder = settings.check, settings_folder(settings)
+        check, folder = settings.check, settings.folder
         parts = [file for target in selection.composed for file in target.files]
         # Without paths in the settings, any file below their folder may be one that another run checks.
         others = [] if is_full_run else [*map(selection.local, check.paths), *parts] or [shortest(folder)]
@@ -144,7 +144,7 @@ class Coverage:
             if not _exists(selection.local(path)):
                 yield f"the exclusion `{path}` matches no file"
         for path in (path for override in check.overrides for path in override.paths):
-            if not self._checked([path], settings_folder(settings)) and _exists(selection.local(path)):
+            if not self._checked([path], settings.folder) and _exists(selection.local(path)):
                 yield f"the override path `{path}` matches only files that are not checked on their own"
         yield from self._unmatched_names(settings)
 

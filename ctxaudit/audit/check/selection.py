@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from ctxaudit.audit.check.folders import entries, skipped_by_name
 from ctxaudit.audit.check.targets import CheckedInput
 from ctxaudit.context import CtxauditError, InputError, Location
-from ctxaudit.count.budgets import settings_folder
 from ctxaudit.formats.rotation import part_of
 from ctxaudit.formats.source import STDIN
 from ctxaudit.settings import Settings
@@ -22,7 +21,7 @@ class Selection:
 
     def __init__(self, paths: Sequence[str], settings: Settings, own: Iterable[Path] = ()) -> None:
         """`own` are the files that the gate itself reads or writes, such as baselines. They are never checked."""
-        self._folder, check = settings_folder(settings), settings.check
+        self._folder, check = settings.folder, settings.check
         self._given = list(paths)
         self._configured = list(map(self.local, check.paths))
         self._excluded = [*map(self.local, check.exclude), *map(shortest, own)]

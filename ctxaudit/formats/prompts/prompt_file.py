@@ -32,7 +32,7 @@ class PromptFile:
         self._unfilled: list[str] = []
         if self._project:
             settings = self._project.settings
-            path = os.path.relpath(source.name, settings.file.parent if settings.file else Path())
+            path = os.path.relpath(source.name, settings.folder)
             self._samples = samples_for(path, settings.templates)
 
     @property

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from ctxaudit.context import Block, Call, Role, Section, Text, ToolCall
 from ctxaudit.context.phrases import mentions
 from ctxaudit.context.values import as_text, dig
-from ctxaudit.count.budgets import settings_folder
 from ctxaudit.settings import Settings
 from ctxaudit.settings.expect import ArgumentCondition, Clause, Expectation, ToolUse, listed
 from ctxaudit.settings.gate import matches
@@ -52,7 +51,7 @@ def applies(expectation: Expectation, call: Call, settings: Settings) -> bool:
         listed, (expectation.paths, expectation.tests, expectation.agents, expectation.when_asked)
     )
     return (
-        (not paths or matches(os.path.relpath(envelope.origin.file, settings_folder(settings)), paths))
+        (not paths or matches(os.path.relpath(envelope.origin.file, settings.folder), paths))
         and (not tests or any(_is_named(name, tests) for name in _test_names(envelope.test)))
         and (not agents or _is_named(envelope.agent, agents))
         and (not questions or any(_says(block, text) for block in (turn.blocks if turn else ()) for text in questions))
