@@ -7,6 +7,8 @@ from typing import Any
 
 import orjson
 
+from ctxaudit.context.location import JsonPath
+
 Object = dict[str, Any]
 
 _EPOCH_UNITS = (1, 1e3, 1e6, 1e9)
@@ -104,16 +106,24 @@ def dig(value: Any, *path: str | int) -> Any:
     return value
 
 
-def strings_in(value: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
+def leaves(value: Any, path: JsonPath = ()) -> Iterator[tuple[JsonPath, Any]]:
+    """Yield the path and value of each string, number, boolean and null in a JSON value."""
+    if isinstance(value, dict | list | tuple):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(inner, (*path, key))
+    else:
+        yield path, value
+
+
+def strings_in(value: Any) -> Iterator[tuple[tuple[str, ...], str]]:
     """Yield each string in a JSON value, after the keys of the objects that lead to it."""
-    if isinstance(value, dict):
-        for key, inner in value.items():
-            yield from strings_in(inner, (*keys, key))
-    elif isinstance(value, list):
-        for inner in value:
-            yield from strings_in(inner, keys)
-    elif isinstance(value, str):
-        yield keys, value
+    for path, leaf in leaves(value):
+        if isinstance(leaf, str):
+            yield tuple([step for step in path if isinstance(step, str)]), leaf
+
+
+def without(value: Object, *keys: str) -> Object:
+    return {key: member for key, member in value.items() if key not in keys}
 
 
 def map_strings(value: Any, change: Callable[[str, str], Any], key: str = "") -> Any:

@@ -39,6 +39,12 @@ def prompt_key(messages: Sequence[Message]) -> int:
     return _list_hashes(messages, messages[-1].list_start) if messages else 0
 
 
+def shared_messages(old: Sequence[Message], new: Sequence[Message], start: int = 0) -> int:
+    """Return the index of the first message from `start` on whose role or content differs."""
+    end = min(len(old), len(new))
+    return next((index for index in range(start, end) if old[index].key != new[index].key), end)
+
+
 def common_length(old: Call, new: Call) -> int:
     """Return how many messages at the start of two calls are exactly alike."""
     length = common_list_length(old, new) if tools_key(old.tools) == tools_key(new.tools) else 0

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from ctxaudit.context import Call, Message, Reasoning, Role, ToolCall, ToolResult
 from ctxaudit.context.message import list_start_of
+from ctxaudit.flow.prefixes import shared_messages
 from ctxaudit.flow.store import States
 
 _SUMMARY = (
@@ -86,8 +87,7 @@ def step_from(previous: Call | None, call: Call, conversation: str, state: State
         compacted = call.envelope.compacted or (bool(removed) and _summarises(added, removed, new))
         shared = min(changed, default=len(old))
         return Step(conversation, state, previous, shared, added, removed, compacted, list_grew=bool(old))
-    differences = (index for index, (was, now) in enumerate(zip(old, new, strict=False)) if was.key != now.key)
-    shared = next(differences, min(len(old), len(new)))
+    shared = shared_messages(old, new)
     added, removed = _without(new[shared:], old[shared:]), _without(old[shared:], new[shared:])
     compacted = call.envelope.compacted or _summarises(added, removed, new)
     return Step(conversation, state, previous, shared, added, removed, compacted)

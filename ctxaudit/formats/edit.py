@@ -1,6 +1,6 @@
 """Applies edits to a request body. Every command that changes a request goes through `edited`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from ctxaudit.context import Block, Call, JsonPath, Message, OutputSchema, Reasoning, Role, Text, ToolResult
 from ctxaudit.context.edits import Edit, Insert, Remove, Replace
-from ctxaudit.context.values import Object, as_list, as_object, dig, first, first_key
+from ctxaudit.context.values import Object, as_list, as_object, dig, first, first_key, leaves
 from ctxaudit.formats.dialects import dialect as dialect_named
 from ctxaudit.formats.dialects.base import Dialect
 from ctxaudit.formats.edit_limits import bound_thinking
@@ -135,15 +135,6 @@ def keeps_other_fields(call: Call, block: Block) -> bool:
     in_text = [block.parts, block.value] if isinstance(block, ToolResult) else []
     kept = {value for _, value in leaves([new, *in_text])} | _TEXT_PART_TYPES
     return all(value in kept for _, value in leaves(old))
-
-
-def leaves(value: Any, path: JsonPath = ()) -> Iterator[tuple[JsonPath, Any]]:
-    """Yield the path and value of each string, number, boolean and null in a JSON value."""
-    if isinstance(value, dict | list | tuple):
-        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from leaves(inner, (*path, key))
-    else:
-        yield path, value
 
 
 def _with_dependants(call: Call, dialect: Dialect, removed: set[JsonPath]) -> set[JsonPath]:

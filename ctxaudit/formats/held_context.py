@@ -7,9 +7,9 @@ from typing import IO, Any
 from msgspec import Struct
 
 from ctxaudit.context import CtxauditError
-from ctxaudit.context.values import Object, as_list, as_object, as_str, dig, dumps, loads
+from ctxaudit.context.values import Object, as_list, as_object, as_str, dig, dumps, loads, without
 from ctxaudit.formats.dialects import dialect
-from ctxaudit.formats.dialects.base import Dialect, with_value, without
+from ctxaudit.formats.dialects.base import Dialect, with_value
 from ctxaudit.formats.dialects.detect import is_interaction, read_url
 from ctxaudit.formats.record import LogRecord
 

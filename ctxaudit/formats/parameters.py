@@ -22,7 +22,7 @@ from ctxaudit.context import (
 )
 from ctxaudit.context.fingerprint import short_hash
 from ctxaudit.context.message import list_start_of
-from ctxaudit.context.values import Object, as_list, as_object, dig
+from ctxaudit.context.values import Object, as_list, as_object, dig, without
 from ctxaudit.formats.dialects import dialect
 from ctxaudit.formats.dialects.shape import EMPTY
 
@@ -127,8 +127,7 @@ def known_options(call: Call) -> Object:
     if not isinstance(call.body, dict):
         return {}
     list_key, list_start = dialect(call.api).list_key, list_start_of(call.messages)
-    body = {key: value for key, value in call.body.items() if key != list_key}
-    outer = replace(call, body=body, messages=call.messages[:list_start])
+    outer = replace(call, body=without(call.body, list_key), messages=call.messages[:list_start])
     found = request_parameters(outer, unknown_fields(outer))
     return found.known | {"cache_lifetimes": call.options.cache_lifetime} if found else {}
 

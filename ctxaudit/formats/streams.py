@@ -17,6 +17,7 @@ from ctxaudit.context.values import (
     decoded,
     dig,
     first,
+    without,
 )
 
 # Fields that arrive in pieces. Any other is repeated whole, and its last value stands.
@@ -145,7 +146,7 @@ def _chat(events: list[Object]) -> Object:
             for choice in as_objects(event.get("choices"))
         ]
         _merge(whole, {**event, "choices": choices, "usage": event.get("usage") or dig(event, "x_groq", "usage")})
-    whole["choices"] = [{key: value for key, value in one.items() if key != "delta"} for one in whole["choices"]]
+    whole["choices"] = [without(one, "delta") for one in whole["choices"]]
     return {**whole, "object": "chat.completion"}
 
 
@@ -160,7 +161,7 @@ def _anthropic(events: list[Object]) -> Object:
     blocks: dict[int | None, Object] = {}
     for event in events:
         if "index" in event:
-            delta = {key: value for key, value in as_object(event.get("delta")).items() if key != "type"}
+            delta = without(as_object(event.get("delta")), "type")
             _merge(blocks.setdefault(as_count(event["index"]), {}), event.get("content_block") or delta)
         else:
             _merge(whole, event.get("message") or {**as_object(event.get("delta")), "usage": event.get("usage")})
@@ -194,7 +195,7 @@ def _interaction(events: list[Object]) -> Object:
         whole.update(as_object(event.get("interaction")))
         if "index" in event:
             step = steps.setdefault(as_count(event["index"]), {})
-            delta = {key: value for key, value in as_object(event.get("delta")).items() if key != "type"}
+            delta = without(as_object(event.get("delta")), "type")
             is_summary = dig(event, "delta", "type") == "thought_summary"
             _merge(step, event.get("step") or ({"summary": [delta.get("content")]} if is_summary else delta))
     for step in (made := _joined(list(steps.values()))):

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from ctxaudit.context import Block, JsonPath, Media, Reasoning, ToolCall, format_path
 from ctxaudit.context.secrets import mask, mask_field
-from ctxaudit.context.values import as_list, as_object, decoded, dumps
-from ctxaudit.formats.edit import leaves, said
+from ctxaudit.context.values import as_list, as_object, decoded, dumps, leaves
+from ctxaudit.formats.edit import said
 from ctxaudit.stale.marker import unmarked
 
 _ABSENT = object()

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ctxaudit.context.values import Object, as_list, as_object, as_text, dig, first
+from ctxaudit.context.values import Object, as_list, as_object, as_text, dig, first, without
 
 MOST_REFERENCES = 500
 """The most references to expand in one schema, as expanding them all can take exponential time."""
@@ -31,7 +31,7 @@ def inlined(schema: Any) -> Object:
             "items": write_out(items, trail) if (items := as_object(node.get("items"))) else None,
             "anyOf": [write_out(as_object(value), trail) for value in alternatives(node)],
         }
-        own = {key: value for key, value in node.items() if key not in (*members, "$ref", "any_of", "oneOf")}
+        own = without(node, *members, "$ref", "any_of", "oneOf")
         return own | {key: value for key, value in members.items() if value}
 
     return write_out(as_object(schema), ())

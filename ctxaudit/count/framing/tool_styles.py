@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ctxaudit.context import ToolDefinition
-from ctxaudit.context.values import Object, as_object, dumps, loads
+from ctxaudit.context.values import Object, as_object, dumps, loads, without
 from ctxaudit.count.framing.gemini_tools import declared
 from ctxaudit.count.framing.notation import braced, spaced, unquoted
 from ctxaudit.count.framing.schemas import properties
@@ -38,7 +38,7 @@ def _xml(tool: ToolDefinition) -> str:
     schema = as_object(tool.parameters)
     members = properties(schema).items()
     parameters = [_elements({"parameter": "\n" + _elements({"name": key, **as_object(of)})}) for key, of in members]
-    rest = _elements({key: value for key, value in schema.items() if key not in ("type", "properties")})
+    rest = _elements(without(schema, "type", "properties"))
     function = {
         "name": tool.name,
         "description": tool.description or "",

@@ -7,7 +7,7 @@ import json
 from typing import Any, NamedTuple
 
 from ctxaudit.context import OutputSchema, ToolDefinition
-from ctxaudit.context.values import Object, as_list, as_object, as_str, dumps, first
+from ctxaudit.context.values import Object, as_list, as_object, as_str, dumps, first, without
 from ctxaudit.count.framing.schemas import MOST_REFERENCES, properties, referenced
 
 # The keywords that are noted in a comment, by the type to which they apply.
@@ -72,7 +72,7 @@ class Declaration:
         return _Written(self._heading(schema), kind, self._note(schema))
 
     def _followed(self, reference: str, schema: Object) -> _Written:
-        beside = {key: value for key, value in schema.items() if key != "$ref"}
+        beside = without(schema, "$ref")
         self._references += 1
         if reference in self._open or self._references > MOST_REFERENCES:
             self.doubts += 1
@@ -167,7 +167,7 @@ def _null(schema: Object) -> Object:
 
 def _merged(schemas: list[Any], outer: Object) -> Object:
     merged: Object = {}
-    for schema in (*map(as_object, schemas), {key: value for key, value in outer.items() if key != "allOf"}):
+    for schema in (*map(as_object, schemas), without(outer, "allOf")):
         merged |= {**schema, "properties": properties(merged) | properties(schema)}
     return {key: value for key, value in merged.items() if value != {}}
 

@@ -11,7 +11,7 @@ from ctxaudit.context.scanning import shared_ends
 from ctxaudit.count.prices import price_modes
 from ctxaudit.count.tally import Count
 from ctxaudit.flow.cache.policy import CachePolicy
-from ctxaudit.flow.prefixes import tools_key
+from ctxaudit.flow.prefixes import shared_messages, tools_key
 
 ChangeKind = Literal["model", "speed", "version", "tools", "system", "settings", "history", "reasoning"]
 
@@ -37,7 +37,7 @@ def first_change(old: Call, new: Call, count: Count, policy: CachePolicy, shared
             if not (was and now and was.text == now.text):
                 return PrefixChange("tools", 0, now)
     if new.options.instructions_last and shared < list_start_of(new.messages) == list_start_of(old.messages):
-        shared = shared_messages(old, new, list_start_of(new.messages))
+        shared = shared_messages(old.messages, new.messages, list_start_of(new.messages))
     # A request that leaves its history with the server repeats that history without holding it.
     is_edited = shared < len(old.messages) and not new.options.held_context
     edit = _edit(old, new, count, shared) if is_edited else None
@@ -53,12 +53,6 @@ def first_change(old: Call, new: Call, count: Count, policy: CachePolicy, shared
 def changed_settings(old: Call, new: Call, policy: CachePolicy) -> list[str]:
     """Return the names of the options that differ, of those that invalidate the cached messages."""
     return [name for name in policy.settings if getattr(old.options, name) != getattr(new.options, name)]
-
-
-def shared_messages(old: Call, new: Call, start: int = 0) -> int:
-    """Return the index of the first message from `start` on in which two calls differ."""
-    end = min(len(old.messages), len(new.messages))
-    return next((index for index in range(start, end) if old.messages[index].key != new.messages[index].key), end)
 
 
 def _edit(old: Call, new: Call, count: Count, index: int) -> PrefixChange:

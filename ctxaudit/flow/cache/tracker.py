@@ -16,6 +16,7 @@ from ctxaudit.flow.cache.needless import Break, avoidable_break
 from ctxaudit.flow.cache.policy import cache_policy
 from ctxaudit.flow.cache.prefix import PrefixChange
 from ctxaudit.flow.cache.use import CacheMiss, CacheUse
+from ctxaudit.flow.prefixes import shared_messages
 from ctxaudit.flow.step import Step
 from ctxaudit.flow.store import Table
 
@@ -89,7 +90,7 @@ class CacheTracker:
         if known is None or Section.SYSTEM in call.envelope.omitted:
             return None, None
         earlier = known.first_call
-        change = prefix.first_change(earlier, call, count, use.policy, prefix.shared_messages(earlier, call))
+        change = prefix.first_change(earlier, call, count, use.policy, shared_messages(earlier.messages, call.messages))
         use.repeated, use.readable = _measure(call, count, use, change.kept if change else count.total)
         use.pause = _seconds(known.used, now)
         return earlier, change

@@ -16,9 +16,9 @@ from ctxaudit.context import (
     ToolDefinition,
     ToolResult,
 )
-from ctxaudit.context.values import Object, as_count, as_list, as_object, as_str, decoded, dig, first
+from ctxaudit.context.values import Object, as_count, as_list, as_object, as_str, decoded, dig, first, without
 from ctxaudit.formats.dialects import dialect
-from ctxaudit.formats.dialects.base import Dialect, without
+from ctxaudit.formats.dialects.base import Dialect
 from ctxaudit.formats.dialects.definitions import read_format, write_function
 from ctxaudit.formats.dialects.parts import read_content
 from ctxaudit.formats.dialects.shape import shape

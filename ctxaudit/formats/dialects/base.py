@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar
 
 from ctxaudit.context import Block, Call, JsonPath, Message, Options, OutputSchema, Reply, Role, ToolDefinition
-from ctxaudit.context.values import Object, as_count, as_list, as_object
+from ctxaudit.context.values import Object, as_count, as_list, as_object, without
 from ctxaudit.formats.dialects.definitions import read_tools
 from ctxaudit.formats.dialects.parts import system_prompt, with_text
 from ctxaudit.formats.dialects.shape import Shape
@@ -159,7 +159,3 @@ def with_value(body: Object, path: JsonPath, value: Any) -> Object:
     key, rest = str(path[0]), path[1:]
     new = {**body, key: with_value(as_object(body.get(key)), rest, value) if rest else value}
     return without(new, key) if new[key] is None else new
-
-
-def without(body: Object, *keys: str) -> Object:
-    return {key: value for key, value in body.items() if key not in keys}

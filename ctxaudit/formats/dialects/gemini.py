@@ -19,8 +19,8 @@ from ctxaudit.context import (
     ToolDefinition,
     ToolResult,
 )
-from ctxaudit.context.values import Object, as_count, as_object, as_str, as_text, decoded, dig, first_key
-from ctxaudit.formats.dialects.base import Dialect, without
+from ctxaudit.context.values import Object, as_count, as_object, as_str, as_text, decoded, dig, first_key, without
+from ctxaudit.formats.dialects.base import Dialect
 from ctxaudit.formats.dialects.definitions import read_schema, read_tool, write_function
 from ctxaudit.formats.dialects.parts import attachment, opaque, role_of, tool_call, unknown
 from ctxaudit.formats.dialects.shape import camel_case, shape

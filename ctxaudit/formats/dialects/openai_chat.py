@@ -18,8 +18,8 @@ from ctxaudit.context import (
     ToolDefinition,
     ToolResult,
 )
-from ctxaudit.context.values import Object, as_bool, as_count, as_list, as_object, as_str, as_time, dig, first
-from ctxaudit.formats.dialects.base import Dialect, without
+from ctxaudit.context.values import Object, as_bool, as_count, as_list, as_object, as_str, as_time, dig, first, without
+from ctxaudit.formats.dialects.base import Dialect
 from ctxaudit.formats.dialects.definitions import read_format, read_tools, write_function
 from ctxaudit.formats.dialects.parts import COMPACTION, read_content, role_of, tool_call, tool_result
 from ctxaudit.formats.dialects.shape import Shape, shape

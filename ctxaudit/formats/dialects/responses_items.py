@@ -4,9 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from ctxaudit.context import Block, JsonPath, Message, Opaque, Reasoning, Role, ToolResult
-from ctxaudit.context.values import Object, as_list, as_object, as_str, dig, first
+from ctxaudit.context.values import Object, as_list, as_object, as_str, dig, first, without
 from ctxaudit.formats.dialects import dialect
-from ctxaudit.formats.dialects.base import without
 from ctxaudit.formats.dialects.definitions import read_definition, read_tools
 from ctxaudit.formats.dialects.parts import (
     COMPACTION,
@@ -85,7 +84,7 @@ def _call(item: Object, path: JsonPath) -> list[Block]:
     kind = item["type"]
     arguments = first(item, "arguments", "input", "action", "actions", "operation")
     if kind in _VIDEO_CALLS.split():
-        arguments = {key: value for key, value in item.items() if key not in ("type", "id", "call_id", "status")}
+        arguments = without(item, "type", "id", "call_id", "status")
     call = tool_call(item.get("name", kind.removesuffix("_call")), arguments, item.get("call_id"), path)
     in_container = dig(item, "environment", "type") == "container_reference"
     call.hosted = in_container or item.get("execution") == "server" or (kind == "tool_search_call" and not call.call_id)

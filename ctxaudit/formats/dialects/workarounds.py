@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ctxaudit.context.values import Object
-from ctxaudit.formats.dialects.base import Dialect, with_value, without
+from ctxaudit.context.values import Object, without
+from ctxaudit.formats.dialects.base import Dialect, with_value
 
 
 class Workaround(NamedTuple):
