@@ -88,6 +88,17 @@ def around(spans: Iterable[Span], length: int) -> Iterator[Span]:
     yield position, length
 
 
+def joined_spans(spans: Iterable[Span]) -> list[Span]:
+    """Return the spans in order, with those that overlap or touch joined into one."""
+    joined: list[Span] = []
+    for start, end in sorted(spans):
+        if joined and start <= joined[-1][1]:
+            joined[-1] = joined[-1][0], max(end, joined[-1][1])
+        else:
+            joined.append((start, end))
+    return joined
+
+
 def before(text: str, at: int, reach: int) -> str:
     """Return up to `reach` characters from just before an offset."""
     return text[max(0, at - reach) : at]

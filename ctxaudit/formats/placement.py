@@ -40,9 +40,7 @@ class Placement:
         is_whole = (envelope.as_sent and envelope.url) or (names_model and (envelope.origin.path or self._calls))
         self._is_request = names_model and not _is_stored(call)
         if not is_whole:
-            blocks = [*call.tools, *(block for message in call.messages for block in message.blocks)]
-            blocks += [call.output_schema] if call.output_schema else []
-            blocks += call.reply.blocks if call.reply else []
+            blocks = [*call.blocks(), *(call.reply.blocks if call.reply else ())]
             new = {block.text for block in blocks if not isinstance(block, Unknown)} - self._texts
             self._texts |= new
             self._chars, self._calls = self._chars + sum(map(len, new)), self._calls + 1

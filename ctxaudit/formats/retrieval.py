@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from ctxaudit.context.scanning import Span
+from ctxaudit.context.scanning import Span, joined_spans
 from ctxaudit.context.wording import words
 from ctxaudit.settings.root import RetrievalSettings
 
@@ -44,13 +44,7 @@ def passages(text: str, settings: RetrievalSettings) -> tuple[Span, ...]:
     found = list(_tagged(text)) if "<" in text else []
     if settings.markers:
         found += _marked(text, settings)
-    merged: list[Span] = []
-    for start, end in sorted(found or _headed(text)):
-        if merged and start <= merged[-1][1]:
-            merged[-1] = merged[-1][0], max(end, merged[-1][1])
-        else:
-            merged.append((start, end))
-    return tuple(merged)
+    return tuple(joined_spans(found or _headed(text)))
 
 
 def _marked(text: str, settings: RetrievalSettings) -> Iterator[Span]:

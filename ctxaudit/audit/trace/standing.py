@@ -15,6 +15,7 @@ from ctxaudit.audit.result import Label
 from ctxaudit.audit.trace.causes import FindingCause, RankedFinding, title_of
 from ctxaudit.audit.trace.finding_costs import edit_cost, token_price, wasted_tokens
 from ctxaudit.context import Finding, format_path
+from ctxaudit.context.scanning import joined_spans
 from ctxaudit.context.secrets import mask
 from ctxaudit.flow.store import Table
 
@@ -173,8 +174,4 @@ def _cause(title: str, accounts: list[_Account], book: _Book) -> FindingCause:
 
 def _covered(spans: Iterable[tuple[int, int]]) -> int:
     """Return the number of calls that lie in at least one of the spans."""
-    calls = reached = 0
-    for start, end in sorted(spans):
-        calls += max(0, end - max(start, reached))
-        reached = max(reached, end)
-    return calls
+    return sum(end - start for start, end in joined_spans(spans))

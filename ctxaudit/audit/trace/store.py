@@ -39,11 +39,6 @@ class ConversationStore(Sequence[Conversation]):
         self._log = self._log or row.source
         self._insert(place, encode((self._log, row.conversation, row.agent)), row.tokens, encode(row))
 
-    def extend(self, other: "ConversationStore") -> None:
-        """Add the conversations of other logs."""
-        for call in other._stored():
-            self._insert(*call)
-
     def _insert(self, place: int, key: bytes, tokens: int, packed: bytes) -> None:
         if key != self._latest:
             self._conversations += self._db.write(_ADD_CONVERSATION, [(key,)])
@@ -104,5 +99,6 @@ def joined(first: Sequence[Conversation], second: Sequence[Conversation]) -> Seq
         return second
     if not (isinstance(first, ConversationStore) and isinstance(second, ConversationStore)):
         return [*first, *second] if second else first
-    first.extend(second)
+    for call in second._stored():
+        first._insert(*call)
     return first

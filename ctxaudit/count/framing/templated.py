@@ -89,15 +89,14 @@ class Templated(Framing):
             target, counter, vocabulary(counter), fit_groups, min_error=min_error, measured=measured, start=start
         )
         self._template = template
-        self._borrowed = template.borrowed
         self._write_tool = TOOL_STYLES[template.tools]
 
     def count_with(self, counter: str, text: CountText) -> None:
         super().count_with(counter, text)
-        self._borrowed = False
+        self._template = self._template._replace(borrowed=False)
 
     def _scaled(self, text: str) -> int:
-        return round(self.text(text) * self.constants["text_rate"]) if self._borrowed else self.text(text)
+        return round(self.text(text) * self.constants["text_rate"]) if self._template.borrowed else self.text(text)
 
     def block(self, block: Block) -> int | Guess:
         if isinstance(block, ToolDefinition) and not block.builtin:

@@ -12,10 +12,6 @@ def _always(call: Call) -> bool:
     return True
 
 
-def _with_tools(call: Call) -> bool:
-    return bool(call.tools)
-
-
 def _with_question(call: Call) -> bool:
     return bool(call.messages) and call.messages[-1].role is Role.USER
 
@@ -66,7 +62,7 @@ TEMPLATES = (
         tagged=True,
         maker="deepseek",
         hidden=80,
-        keeps_reasoning=_with_tools,
+        keeps_reasoning=lambda call: bool(call.tools),
     ),
     Template("deepseek-v3.2", rf"deepseek.?v3{_DOT}2", "deepseek_v3", tokens.DEEPSEEK_3_2, "bare", tagged=True),
     Template("deepseek", r"deepseek|-ds-r1", "deepseek_v3", tokens.DEEPSEEK, "bare"),

@@ -20,7 +20,7 @@ from ctxaudit.audit.trace.advice.wording import (
     capped_tool,
     reader_of,
 )
-from ctxaudit.context import Media, Message, Role, Section, ToolCall, ToolResult
+from ctxaudit.context import Media, Role, Section, ToolCall, ToolResult
 from ctxaudit.count.prices import price_modes
 from ctxaudit.flow.cache.tracker import FEWEST_MISSED
 from ctxaudit.flow.prefixes import tools_key
@@ -175,11 +175,8 @@ def _keeps_history(step: Step, unstable: Section) -> bool:
 def _is_rewritten(label: Label) -> bool:
     step, miss = label.step, label.cache_miss
     shrank_unseen = bool(miss and miss.shrank_by >= FEWEST_MISSED)
-    return step.compacted or shrank_unseen or any(map(_holds_results, step.removed))
-
-
-def _holds_results(message: Message) -> bool:
-    return any(isinstance(block, ToolResult | Media) for block in message.blocks)
+    removed = (block for message in step.removed for block in message.blocks)
+    return step.compacted or shrank_unseen or any(isinstance(block, ToolResult | Media) for block in removed)
 
 
 def _replays(pages: list[_Page], rows: Rows) -> Iterator[tuple[AdviceKind, str, Replay]]:
