@@ -78,18 +78,15 @@ class _Running(NamedTuple):
     def plus(self, later: "_Running") -> "_Running":
         sections = dict(zip(self.sections, map(add, self.sections.values(), later.sections.values()), strict=True))
         guessed, reasoning = self.guessed.plus_sum(later.guessed), self.reasoning.plus_sum(later.reasoning)
-        unknown = _merged(self.unknown, later.unknown.items()) if later.unknown else self.unknown
+        unknown = _merged(self.unknown, later.unknown) if later.unknown else self.unknown
         return _Running(sections, guessed, reasoning, self.kinds | later.kinds, unknown)
 
 
 _START = _Running(_NO_TOKENS, _NOTHING, _NOTHING, frozenset(), {})
 
 
-def _merged(tokens: Mapping[str, int], more: Iterable[tuple[str, int]]) -> dict[str, int]:
-    merged = dict(tokens)
-    for name, size in more:
-        merged[name] = merged.get(name, 0) + size
-    return merged
+def _merged(tokens: Mapping[str, int], more: Mapping[str, int]) -> dict[str, int]:
+    return {**tokens, **{name: tokens.get(name, 0) + size for name, size in more.items()}}
 
 
 class Meter:
@@ -165,7 +162,7 @@ class Meter:
             if not isinstance(size, int):
                 guessed, size = guessed.plus(size), size.tokens
                 if isinstance(block, Unknown):
-                    unknown = _merged(unknown, [(block.name or "", size)])
+                    unknown = _merged(unknown, {block.name or "": size})
             if block.passages:
                 sections[Section.RETRIEVED] += (retrieved := self.retrieved(block))
                 size -= retrieved

@@ -1,6 +1,6 @@
 """What providers demand of a request that has been edited."""
 
-from ctxaudit.context import Block, Call, Reasoning, Role, Text
+from ctxaudit.context import Block, Call, Message, Reasoning, Role, Text
 from ctxaudit.formats.features import Feature
 from ctxaudit.formats.model_names import claude_version
 from ctxaudit.formats.restrictions import restrictions_on
@@ -31,15 +31,12 @@ def required_json_mention(call: Call) -> Block | None:
     if not call.options.json_mode:
         return None
     turn = call.current_turn
-    # The last of these wins. The Responses API looks only in the message list, and not in `instructions`.
-    mentions = {
-        (
-            isinstance(message.path[-1], int),
-            message.role is Role.SYSTEM or message is turn,
-            isinstance(block, Text),
-        ): block
-        for message in call.messages
-        for block in message.blocks
-        if "json" in block.text.lower()
-    }
-    return mentions[max(mentions)] if mentions else None
+
+    def preference(mention: tuple[Message, Block]) -> tuple[bool, bool, bool]:
+        message, block = mention
+        # The Responses API looks only in the message list, and not in `instructions`.
+        is_listed = isinstance(message.path[-1], int)
+        return is_listed, message.role is Role.SYSTEM or message is turn, isinstance(block, Text)
+
+    mentions = [(one, block) for one in call.messages for block in one.blocks if "json" in block.text.lower()]
+    return max(reversed(mentions), key=preference)[1] if mentions else None

@@ -142,11 +142,10 @@ def _chat(events: list[Object]) -> Object:
     whole: Object = {}
     for event in events:
         choices = [
-            {"index": 0, "message": choice.get("delta"), **choice, "delta": None, "logprobs": None}
+            {"index": 0, "message": choice.get("delta"), **without(choice, "delta"), "logprobs": None}
             for choice in as_objects(event.get("choices"))
         ]
         _merge(whole, {**event, "choices": choices, "usage": event.get("usage") or dig(event, "x_groq", "usage")})
-    whole["choices"] = [without(one, "delta") for one in whole["choices"]]
     return {**whole, "object": "chat.completion"}
 
 

@@ -13,6 +13,7 @@ from msgspec.structs import asdict, replace
 from ctxaudit.context import Block, Call, Message, Role, Section, ToolDefinition
 from ctxaudit.context.cache import cached
 from ctxaudit.context.fingerprint import fingerprint_of, short_hash, without_run_details
+from ctxaudit.context.scanning import around
 from ctxaudit.context.secrets import mask
 from ctxaudit.context.wording import excerpt, listed
 from ctxaudit.flow.prefixes import tools_key
@@ -216,9 +217,7 @@ def _instructions(message: Message) -> list[Block]:
 
 def _sentences(block: Block, user: str | None) -> Iterator[tuple[str, str]]:
     """Yield the hash and the start of each sentence, leaving out retrieved passages."""
-    text = block.text
-    for start, end in reversed(block.passages or ()):
-        text = text[:start] + text[end:]
+    text = "".join(block.text[start:end] for start, end in around(block.passages, len(block.text)))
     if user and len(user) >= _SHORTEST_USER and user in text:
         text = re.sub(rf"\b{re.escape(user)}\b", "#", text)
     for line in text.splitlines():
