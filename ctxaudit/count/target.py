@@ -19,7 +19,8 @@ class Target(NamedTuple):
 
     model: str
     """The model's name in lower case, or an empty string if the request names none."""
-    provider: str | None
+    stated_host: str | None
+    """The host that the log, the dialect or the model's spelling shows. Counting assumes no other."""
     api: str
     detail: str | None = None
     """The resolution of each image that does not set its own."""
@@ -35,8 +36,8 @@ class ResolvedTarget(NamedTuple):
     """The model's limits and prices, or None for an unknown model."""
     limits_configured: bool
     """The settings give this model's window or input limit."""
-    host: str | None
-    """Who serves the call. Unlike `target.provider`, this falls back on the model's maker."""
+    likely_host: str | None
+    """The stated host, or else the model's maker if the call seems to go straight to it. It decides the window."""
     server: Server
     """What the host does on overflow, unless a request asks for something else."""
     overhead: Overhead | None

@@ -71,9 +71,15 @@ class Window(Struct):
 
 def window_of(call: Call, count: Count, target: ResolvedTarget, settings: Settings) -> Window:
     size, input_limit, assumed = _limits(call, count, target, settings)
-    server = server_for(call, target.server, target.host, size)
+    server = server_for(call, target.server, target.likely_host, size)
     window = Window(
-        size, input_limit, call.options.max_output, assumed=assumed, used=count.total, host=target.host, server=server
+        size,
+        input_limit,
+        call.options.max_output,
+        assumed=assumed,
+        used=count.total,
+        host=target.likely_host,
+        server=server,
     )
     if server.overflow == "cut-start" and call.options.keep_last:
         window.input_limit = min(call.options.keep_last, input_limit or call.options.keep_last)
@@ -110,7 +116,7 @@ def _is_another_model(call: Call, settings: Settings) -> bool:
 
 def _limits(call: Call, count: Count, target: ResolvedTarget, settings: Settings) -> _Limits:
     """Return the window and input limit, from the most specific source that gives them."""
-    model, host = target.model, target.host
+    model, host = target.model, target.likely_host
     if settings.window:
         return _Limits(settings.window)
     if asked := call.options.num_ctx:

@@ -26,7 +26,7 @@ def resolved(model, url=None):
     ],
 )
 def test_the_host_comes_from_the_models_spelling_or_its_maker(model, url, host):
-    assert resolved(model, url).host == host
+    assert resolved(model, url).likely_host == host
 
 
 def test_calls_to_one_target_share_one_resolution():

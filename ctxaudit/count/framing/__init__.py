@@ -36,7 +36,7 @@ def framing_for(target: Target, tokenizer: str | None = None) -> Framing:
     family = _family(target.model)
     if tokenizer and not family and (family := _family(tokenizer)):
         target = target._replace(model=tokenizer)
-    family = family or _MAKERS.get(target.provider or "") or _MAKERS.get(target.api, "templated")
+    family = family or _MAKERS.get(target.stated_host or "") or _MAKERS.get(target.api, "templated")
     framing: Framing = getattr(import_module(f"{__name__}.{family}"), _CLASSES[family])(target)
     if tokenizer:
         framing.count_with(tokenizer, named_counter(tokenizer))

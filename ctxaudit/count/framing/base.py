@@ -131,5 +131,5 @@ class Framing:
 
     def _is_rewritten(self) -> bool:
         """Return whether a gateway, or the maker's copy of OpenAI's API, converts the request on its way."""
-        provider, is_chat = self.target.provider, self.target.api == "openai-chat"
-        return provider in GATEWAYS or (is_chat and provider is not None and self.family in ("claude", "gemini"))
+        host, is_chat = self.target.stated_host, self.target.api == "openai-chat"
+        return host in GATEWAYS or (is_chat and host is not None and self.family in ("claude", "gemini"))

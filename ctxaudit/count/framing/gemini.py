@@ -33,15 +33,15 @@ class GeminiFraming(Framing):
     def __init__(self, target: Target) -> None:
         named = re.search(r"gemini-(\d)(?:[-.](\d))?(?!\d)", target.model)
         self.version = float(f"{named[1]}.{named[2] or 0}") if named else _LATEST
-        self.either = target.provider in _EITHER_HOSTS and self.version >= 2.5
-        on_vertex = target.provider in _VERTEX_HOSTS or (self.either and self.version < 3.1)
+        self.either = target.stated_host in _EITHER_HOSTS and self.version >= 2.5
+        on_vertex = target.stated_host in _VERTEX_HOSTS or (self.either and self.version < 3.1)
         self._in_prompt = Python if self.version < 3 else Braces
         self.notation = Strings if on_vertex or self.version < 2.5 else self._in_prompt
         group = f"gemini/{self.notation.__name__.lower()}"
         fit_groups = ("gemini", group, f"{group}@{'gateway' if target.api.startswith('openai') else 'direct'}")
         # Gemma shares the vocabulary of the Gemini that it followed.
         counter = "gemma2" if self.version < 2.5 else "gemma3"
-        measured = bool(named) and self.version <= _LATEST and target.provider in _BILLED_HOSTS
+        measured = bool(named) and self.version <= _LATEST and target.stated_host in _BILLED_HOSTS
         measured = measured and not re.search(_VARIANTS, target.model) and target.api != "gemini-interactions"
         super().__init__(target, counter, vocabulary(counter), fit_groups, measured=measured)
 
@@ -78,7 +78,7 @@ class GeminiFraming(Framing):
         """Return a result as the object that Gemini requires, wrapping text as gateways and frameworks do."""
         if isinstance(result.value, dict):
             return result.value
-        if self.target.provider in GATEWAYS:
+        if self.target.stated_host in GATEWAYS:
             return {"name": result.name, "content": result.text}
         return {"content": result.text}
 

@@ -58,7 +58,7 @@ class OpenAI(Framing):
     def __init__(self, target: Target) -> None:
         generation = generation_of(target)
         surface, counter = f"openai/{generation.surface}", generation.vocabulary
-        host = f"{surface}@{target.provider or 'openai'}"
+        host = f"{surface}@{target.stated_host or 'openai'}"
         fit_groups = (surface, host, f"{host}/{generation.name or 'unknown'}")
         min_error = 0.0 if generation.name else _UNKNOWN_ERROR
         measured = generation.measured and billed_sources(host) > 0 and not re.search(_VARIANTS, target.model)

@@ -109,5 +109,5 @@ def generation_of(target: Target) -> OpenAIGeneration:
     else:
         generation = OpenAIGeneration("4o", None, 0, chat=True)
     # Gateways reach the reasoning models through Responses.
-    through_responses = target.api == "openai-responses" or (target.provider in GATEWAYS and generation.reasons)
+    through_responses = target.api == "openai-responses" or (target.stated_host in GATEWAYS and generation.reasons)
     return generation._replace(chat=not through_responses)

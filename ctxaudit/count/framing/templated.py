@@ -71,10 +71,10 @@ class Templated(Framing):
     }
 
     def __init__(self, target: Target) -> None:
-        if target.provider in (None, "deepseek") and target.model.rpartition("/")[2] in _DEEPSEEK_ALIASES:
+        if target.stated_host in (None, "deepseek") and target.model.rpartition("/")[2] in _DEEPSEEK_ALIASES:
             target = target._replace(model="deepseek-v4-flash")
-        template = template_for(target.model, target.provider)
-        host = target.provider or template.maker
+        template = template_for(target.model, target.stated_host)
+        host = target.stated_host or template.maker
         model = _BUILD.sub("", target.model.rpartition("/")[2])
         on_host = () if host in _ROUTERS else (f"{template.name}@{host}",)
         fit_groups: tuple[str, ...] = (template.name, *on_host, f"{template.name}@{host}/{model}")
@@ -172,10 +172,10 @@ class Templated(Framing):
         # One repository's bills show a preamble as it was in one month, and with one set of options.
         is_attested = billed_sources(self.fit_groups[-1]) > 1
         least = min(self._template.hidden, _MOST_CHANGE_OF_PREAMBLE) if is_attested else self._template.hidden
-        if self.target.provider not in (None, *SELF_HOSTED) and not billed_sources(self.fit_groups[-1]):
+        if self.target.stated_host not in (None, *SELF_HOSTED) and not billed_sources(self.fit_groups[-1]):
             over = max(over, _HOST_PREAMBLE if shape == "plain" else _HOST_TOOL_PREAMBLE)
         return Margin(max(under, least), max(over, least), share)
 
     def offers_tools(self, call: Call) -> bool:
-        dropped = call.options.tool_choice == "none" and self.target.provider in _DROP_FORBIDDEN_TOOLS
+        dropped = call.options.tool_choice == "none" and self.target.stated_host in _DROP_FORBIDDEN_TOOLS
         return not dropped and self._template.shows_tools(call)

@@ -2,7 +2,7 @@
 
 Image formulas are those of the makers' vision guides and of the open models' preprocessors. Where billed calls
 disagree with a guide (Claude's patches, Gemini's crops and grid, Nova), and for pages and seconds, they decide.
-In each table, the first pattern that is found in "provider:api:model:family" applies.
+In each table, the first pattern that is found in "host:api:model:family" applies.
 """
 
 import re
@@ -92,5 +92,5 @@ RECORDINGS = {
 
 
 def rate_for(table: dict[str, Rate], family: str, target: Target) -> Rate:
-    name = f"{target.provider}:{target.api}:{target.model}:{family}"
+    name = f"{target.stated_host}:{target.api}:{target.model}:{family}"
     return next(rate for pattern, rate in table.items() if re.search(pattern, name))
