@@ -33,7 +33,7 @@ class Auditor:
         return self.label(self.follow(call))
 
     def follow(self, call: Call) -> AuditedCall:
-        """Take in what a call shows about the whole log. Call `label` next, unless another worker labels this call."""
+        """Update the evidence that spans conversations. Call `label` next, unless another worker labels this call."""
         try:
             step = self._conversations.follow(call)
             audited = AuditedCall(call, step, self._settings, self.threads, self._log_states)

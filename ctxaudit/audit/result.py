@@ -36,7 +36,7 @@ class Label(Struct, eq=False):
     scopes: dict[str, int] = {}
     """The tokens of the messages in each scope. It is empty if no message declares a scope."""
     withdrawn: Sequence[str] = ()
-    """The fingerprints of earlier calls' findings that this call settles."""
+    """The fingerprints of earlier calls' findings that this call withdraws."""
     verified: int | None = None
     """The count from the provider's counting endpoint, if that was asked."""
 
@@ -117,7 +117,7 @@ class Label(Struct, eq=False):
         return MaskingEncoder().masked(self.json_fields())
 
     def json_fields(self) -> dict[str, Any]:
-        """Return the JSON result for a `MaskingEncoder`, which numbers the keys in names across all labels."""
+        """Return the JSON result for a `MaskingEncoder`, which numbers the secrets across all labels."""
         call, tokens, window = self.call, self.tokens, self.window
         added_by = self.provenance() if call.envelope.harness else None
         return {

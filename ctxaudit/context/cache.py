@@ -42,8 +42,8 @@ class PrefixFold(Generic[T]):
     `step(total, message, messages)` returns the total after `message`, and leaves the old total unchanged.
     It may look at the message before, but not at any other.
 
-    Calls share a message list even if their separate system prompts differ. The totals are then kept for as long
-    as the prompt makes no difference to them. If it does, `add` may say how two totals add up.
+    Calls with different system prompts may share one message list. Its cached totals are reused if both prompts give
+    the same total. With `add`, which sums two totals, they are reused after any prompt.
     """
 
     def __init__(
@@ -68,7 +68,7 @@ class PrefixFold(Generic[T]):
         return self._resume(messages, start + 1, end, head, head)
 
     def _resume(self, messages: Sequence[Message], start: int, end: int, total: T, basis: object) -> T:
-        """Fold `messages[start:end]` into `total`, from the last total that was cached on an equal `basis`."""
+        """Fold `messages[start:end]` into `total`, resuming at the last total cached for this `basis`."""
         known = end
         while known > start:
             if (entry := messages[known - 1].cache.get(self)) and entry[0] == basis:

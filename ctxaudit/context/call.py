@@ -129,7 +129,7 @@ class Call(Struct, eq=False):
     body: Any = None
     """The request as the user has it, in the provider's JSON. Only `formats` reads its fields."""
     extras: Sequence[Opaque] = ()
-    """What the body holds outside its messages and blocks that has to be counted or named. See `Message.extras`."""
+    """The body's other fields that have to be counted or reported, such as unknown ones. See `Message.extras`."""
 
     def __repr__(self) -> str:
         return f"<Call {self.number} of {self.envelope.origin}: {self.api}, {len(self.messages)} messages>"
@@ -173,7 +173,7 @@ class Call(Struct, eq=False):
         return earlier + (self.reply.blocks if self.reply else [])
 
     def blocks(self) -> Iterator[Block]:
-        """Tools, the output schema, then the content of each message."""
+        """Yield the tools, the output schema, and then the content of each message."""
         yield from self.tools
         if self.output_schema:
             yield self.output_schema

@@ -42,7 +42,7 @@ class Finding(Struct, eq=False, kw_only=True):
     subject: str = ""
     """The file or entity that it concerns, by which reports group a rule's findings. Like `evidence`, it is a quote."""
     title: str = ""
-    """What it has in common with all that one fix would cure. By default, `trace` takes this from the message."""
+    """The heading under which `trace` groups findings with one fix. By default, it comes from the message."""
     tokens: int | None = None
     """The tokens that are lost or wasted, or that the fix would save."""
     cost: float | None = None

@@ -1,4 +1,4 @@
-"""Keeps keys out of JSON results, where a log has used them as names."""
+"""Keeps secrets out of JSON results, where a log has used them as names or ids."""
 
 from typing import Any
 
@@ -7,9 +7,9 @@ from ctxaudit.context.values import Object, dumps
 
 
 class MaskingEncoder:
-    """Encodes the values of one report without the keys that a log may use as names, such as a conversation's id.
+    """Encodes the values of one report and masks each secret that a log uses as a name, such as a user's id.
 
-    The keys are numbered, so that different names stay different. Content is masked earlier, where it is quoted.
+    Secrets are numbered, so that different names stay different. Content is masked earlier, where it is quoted.
     """
 
     def __init__(self) -> None:

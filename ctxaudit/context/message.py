@@ -38,9 +38,9 @@ class Message(Struct, eq=False):
     timestamp: datetime | None = None
     metadata: Mapping[str, Any] | None = None
     extras: Sequence[Opaque] = ()
-    """What it holds beside its blocks that has to be counted or named, such as an unknown field."""
+    """Its other fields that have to be counted or reported, such as unknown ones."""
     compaction: Block | None = None
-    """Its block that the server wrote to stand for everything before that block."""
+    """The block, if any, in which the server summarised everything before that block."""
     expires: bool = False
     """The server stops showing it to the model once a user message follows."""
 

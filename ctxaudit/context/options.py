@@ -8,11 +8,11 @@ ToolChoice = Literal["auto", "none", "required", "named"]
 
 
 class ToolClearing(NamedTuple):
-    """A request's order to the server to clear old tool results. The defaults are Anthropic's."""
+    """A request's instruction to the server to clear old tool results. The defaults are Anthropic's."""
 
     above_tokens: int | None = 100_000
     above_calls: int | None = None
-    """It applies to an input of more tokens or more tool calls than these, whichever is given."""
+    """Clearing starts above this many tool calls if that is given, and otherwise above `above_tokens`."""
     keep: int = 3
     """The number of latest calls that keep their results."""
     least_tokens: int = 0
@@ -65,7 +65,7 @@ class Options(Struct):
     reasoning_turns: int | Literal["all"] | None = None
     """How many earlier turns keep their replayed reasoning, where the request overrides the model's default."""
     prefill: bool = False
-    """The request may end on the assistant's turn: that is marked as the reply's start, or is to be summarised."""
+    """A last assistant message is allowed, as the request marks it as the reply's start or asks for a summary."""
     stored: bool | None = None
     """Whether the server is asked to store the response, as with OpenAI's `store`."""
     modes: tuple[str, ...] = ()

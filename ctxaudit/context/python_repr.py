@@ -14,10 +14,10 @@ _JSON_NAMES = {"true": True, "false": False, "null": None}
 
 
 def parse_repr(text: str, read_object: ReadObject | None = None) -> Any:
-    """The value that `text` prints, or None if it is not Python.
+    """Return the value of which `text` is the repr, or None if it is not Python.
 
-    Without `read_object`, an object of only named fields gives those, and any other expression stays as text.
-    With it, such an expression, as in `tools=NOT_GIVEN`, gives None.
+    Without `read_object`, `Name(field=value)` becomes a dict, and an expression that is no literal stays as text.
+    With `read_object`, such an expression, as in `tools=NOT_GIVEN`, becomes None.
     """
     try:
         with warnings.catch_warnings(action="ignore"):

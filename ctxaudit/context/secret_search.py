@@ -24,7 +24,7 @@ _KINDS = {prefix: kind for kind, prefixes in _PREFIXES.items() for prefix in pre
 _ANY_PREFIX = tuple(_KINDS)
 _MAY_LACK_DIGITS = ("AKIA", "ASIA", "AIza", "hf_", "gh", "sk", "eyJ")
 _NAME_ENDINGS = ("key", "secret", "token", "bearer", "basic", " is", "密钥")
-_STAND_INS = ("example", "xxxx", "your", "placeholder", "redacted", "changeme", "dummy", "***", "...", "…")
+_PLACEHOLDERS = ("example", "xxxx", "your", "placeholder", "redacted", "changeme", "dummy", "***", "...", "…")
 _USUAL_PASSWORDS = ("pass", "password", "mypassword", "passwd", "pwd", "secret", "token", "postgres", "guest")
 _ASSIGNING = frozenset(":=：")
 _DIGITS = frozenset("0123456789")
@@ -35,7 +35,7 @@ _LONGEST_PATH = 300
 _LONGEST_ROW = 500
 _NAME_REACH, _SCHEME_REACH = 40, 200
 
-# What leads up to a key: `api_key = "`, `ACCESS_TOKEN: ` or `Bearer `, but not `PAGE_TOKEN=`.
+# The text just before a key: `api_key = "`, `ACCESS_TOKEN: ` or `Bearer `, but not `PAGE_TOKEN=`.
 _KEY_NAME = (
     r"(?i)(?:(?:api|access|secret|private|account|subscription)[_ -]?key|secret|密钥|[?&]key"
     r"|(?:access|auth|api|refresh|session|bot|private|hub)[_ -]?token|(?-i:(?<!PAGE_)(?<!NEXT_)TOKEN))"
@@ -74,7 +74,7 @@ class Secret(NamedTuple):
 
 
 def find_secrets(text: str) -> list[Secret]:
-    """Return the secrets in a text, in order and without overlap. Stand-ins such as `sk-your-key` are left out."""
+    """Return the secrets in a text, in order and without overlap. Placeholders like `sk-your-key` are left out."""
     if len(text) < _SHORTEST:
         return []
     found = [secret for start, end in long_runs(text, _SHORTEST_KEY) if (secret := _key(text, start, end))]
@@ -100,7 +100,7 @@ def is_secret_field(name: str, value: str) -> bool:
     """Return whether a field holds a secret, judged by its name."""
     if name.lower() in _MAYBE_SECRET_FIELDS:
         return bool(value.strip()) and _is_random(value)
-    return _is_secret_name(name) and bool(value.strip()) and not _is_stand_in(value)
+    return _is_secret_name(name) and bool(value.strip()) and not _is_placeholder(value)
 
 
 @lru_cache(1024)
@@ -174,7 +174,7 @@ def _end_of_token(text: str, end: int) -> int:
 def _vendor(key: str) -> str | None:
     prefix = next(filter(key.startswith, _ANY_PREFIX))
     if _KINDS[prefix] == "AWS access key":
-        holds = len(key) == _AWS_KEY_LENGTH and key.isalnum() and key.isupper() and not _is_stand_in(key)
+        holds = len(key) == _AWS_KEY_LENGTH and key.isalnum() and key.isupper() and not _is_placeholder(key)
     else:
         holds = _is_random(key.removeprefix(prefix))
     return _KINDS[prefix] if holds else None
@@ -185,11 +185,11 @@ def _is_random(value: str) -> bool:
     longest = max(value.replace("_", "-").replace("/", "-").split("-"), key=len)
     capitals = sum(map(str.isupper, longest))
     mixed = not longest.isalpha() or len(longest) / 4 < capitals < len(longest)
-    return len(longest) >= _SHORTEST_RANDOM and mixed and not _is_stand_in(value)
+    return len(longest) >= _SHORTEST_RANDOM and mixed and not _is_placeholder(value)
 
 
-def _is_stand_in(value: str) -> bool:
-    return holds_any(value.lower(), _STAND_INS) or len(set(value)) < 3 or value[0] in "$<{[%"
+def _is_placeholder(value: str) -> bool:
+    return holds_any(value.lower(), _PLACEHOLDERS) or len(set(value)) < 3 or value[0] in "$<{[%"
 
 
 def _passwords(text: str) -> Iterator[Secret]:
@@ -205,7 +205,7 @@ def _is_password(value: str) -> bool:
     is_dotted_name = value.islower() and value.replace(".", "_").isidentifier() and not value.isalnum()
     is_variable = "passw" in value or is_dotted_name
     is_mixed = not _DIGITS.isdisjoint(value) and any(map(str.isalpha, value))
-    return is_mixed and not is_variable and not _is_stand_in(value)
+    return is_mixed and not is_variable and not _is_placeholder(value)
 
 
 def _url_passwords(text: str) -> Iterator[Secret]:
@@ -214,7 +214,7 @@ def _url_passwords(text: str) -> Iterator[Secret]:
         scheme = text.rfind("://", max(0, at - _SCHEME_REACH), at)
         if scheme >= 0 and (match := re.compile(_URL_PASSWORD).match(text, scheme, at + 1)):
             value = match[1]
-            if not _is_stand_in(value) and value.lower() not in _USUAL_PASSWORDS:
+            if not _is_placeholder(value) and value.lower() not in _USUAL_PASSWORDS:
                 yield Secret("password", *match.span(1))
 
 

@@ -8,7 +8,7 @@ from ctxaudit.context.scanning import long_runs
 from ctxaudit.context.secret_search import Secret, find_secret_fields, find_secrets, is_secret_field, merged, secrets_in
 
 _SHORTEST_KNOWN = 8
-"""Elsewhere in a request, a shorter value may be an ordinary word or number."""
+"""A shorter secret is not masked wherever it recurs, as it may also be an ordinary word or number."""
 _MOST_KNOWN = 1000
 _SHORTEST_PIECE = 12
 
@@ -53,7 +53,7 @@ class KnownSecrets:
 
     def __init__(self) -> None:
         self.kinds: dict[str, str] = {}
-        """The kind of each secret. It is replaced and never changed, so that threads can share it."""
+        """The kind of each secret. The dict is replaced and never changed, so that threads can share it."""
         self._in_one_text = ""
 
     def update(self, kinds: dict[str, str]) -> None:

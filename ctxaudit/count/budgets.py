@@ -1,4 +1,4 @@
-"""What a call spends of each budget that the settings give its file."""
+"""How much of each token budget in the settings a call uses."""
 
 import os
 from collections.abc import Iterator

@@ -1,8 +1,8 @@
-"""Claude's count of plain text: ctok's vocabulary and marking rules, with each word and gap priced only once.
+"""Claude's count of plain text: ctok's vocabulary and marking rules, with each word and gap counted only once.
 
 ctok marks the words of a text and covers it with the fewest pieces of its vocabulary. No piece reaches across the
-edge of a word, a number or an ideograph (contractions aside), so each of those costs the same anywhere, and the gap
-between two of them depends only on what sort they are.
+edge of a word, a number or an ideograph (contractions aside), so each such *unit* has the same count anywhere. The
+count of the *gap* between two units depends only on the gap and on what sort of units they are.
 """
 
 import re
@@ -24,10 +24,10 @@ _PUNCTUATION = re.compile(r"([!-&(-/:-@\[-`{-~]+)")
 _IDEOGRAPH = "文"
 _MOST_TOKENS_A_CHARACTER = 4
 
-_Priced = tuple[int, str]
+_CountedUnit = tuple[int, str]
 """A unit's tokens, and a short stand-in with the same effect on its neighbours."""
 _NO_UNIT = 0, ""
-"""The price of what only looks like a word, and is part of a gap."""
+"""The result for text that only looks like a word, and is part of a gap."""
 
 
 class ClaudeCounter:
@@ -38,11 +38,11 @@ class ClaudeCounter:
         self._normalised, self._marked = vocabulary.normalised, vocabulary.marked
         self._character = vocabulary.character_tokens
         self._pieces, self._longest = vocabulary.pieces, vocabulary.longest
-        self._unit = lru_cache(_UNITS_REMEMBERED)(self._price_unit)
-        self._gap = lru_cache(_GAPS_REMEMBERED)(self._price_gap)
+        self._unit = lru_cache(_UNITS_REMEMBERED)(self._count_unit)
+        self._gap = lru_cache(_GAPS_REMEMBERED)(self._count_gap)
         self._marked_shape = lru_cache(_GAPS_REMEMBERED)(self._marked)
-        self._stretch = lru_cache(_GAPS_REMEMBERED)(self._tiles)
-        self._alone = cache(lambda sort: self._tiles(self._marked(sort)) if sort else 0)
+        self._stretch = lru_cache(_GAPS_REMEMBERED)(self._fewest_pieces)
+        self._alone = cache(lambda sort: self._fewest_pieces(self._marked(sort)) if sort else 0)
 
     def count(self, text: str) -> int:
         if not text:
@@ -56,23 +56,23 @@ class ClaudeCounter:
         start = "" if text[0] == " " else None
         return sum(map(itemgetter(0), units)) + sum(map(self._gap, [start, *sorts], gaps, [*sorts, ""]))
 
-    def _price_unit(self, unit: str) -> _Priced:
+    def _count_unit(self, unit: str) -> _CountedUnit:
         if unit.isascii():
             if unit.isdigit():
-                return self._tiles(unit), "0"
+                return self._fewest_pieces(unit), "0"
             if unit.islower():
-                return self._tiles(WORD_START + unit + WORD_END), unit if unit in CONTRACTIONS else "a"
+                return self._fewest_pieces(WORD_START + unit + WORD_END), unit if unit in CONTRACTIONS else "a"
             if unit.istitle():
-                return self._tiles(CAPITAL + WORD_START + unit.lower() + WORD_END), "a"
+                return self._fewest_pieces(CAPITAL + WORD_START + unit.lower() + WORD_END), "a"
             if not unit.isupper():
-                return self._tiles(WORD_START + unit + WORD_END), "a"
+                return self._fewest_pieces(WORD_START + unit + WORD_END), "a"
         elif "\u4e00" <= unit[0] <= "\u9fff" or "\uac00" <= unit[0] <= "\ud7a3":
             return sum(map(self._character, unit)), _IDEOGRAPH
         elif combining(unit[0]) or not is_word(unit):
             return _NO_UNIT
-        return self._tiles(self._marked(unit)), "a"
+        return self._fewest_pieces(self._marked(unit)), "a"
 
-    def _price_gap(self, before: str | None, gap: str, after: str) -> int:
+    def _count_gap(self, before: str | None, gap: str, after: str) -> int:
         """Return the tokens that `gap` adds between two stand-ins, or at either end of the text."""
         text = (before or "") + gap + after
         # Thousands of gaps differ only in their punctuation, so each is marked with dots in place of that.
@@ -81,10 +81,10 @@ class ClaudeCounter:
         tokens = sum(map(self._stretch, _STRETCHES.findall("".join(parts))))
         if line_breaks := len(text) - len(text.rstrip("\n")):
             # Trailing line breaks merge with the two that end a message.
-            tokens += self._tiles("\n" * (line_breaks + 2)) - 1
+            tokens += self._fewest_pieces("\n" * (line_breaks + 2)) - 1
         return tokens - self._alone(before) - (self._unit(after)[0] if after else 0)
 
-    def _tiles(self, marked: str) -> int:
+    def _fewest_pieces(self, marked: str) -> int:
         """Return the smallest number of vocabulary pieces that cover a marked text."""
         pieces, longest, size = self._pieces, self._longest, len(marked)
         if marked in pieces:
@@ -103,12 +103,12 @@ class ClaudeCounter:
         return fewest[size]
 
 
-def _joined_gaps(parts: list[str], units: list[_Priced]) -> tuple[list[str], list[_Priced]]:
-    """Return the gaps and the true units between them, given a text's alternating parts and the units' prices."""
+def _joined_gaps(parts: list[str], units: list[_CountedUnit]) -> tuple[list[str], list[_CountedUnit]]:
+    """Return the gaps and the true units between them, given a text's alternating parts and the units' counts."""
     gaps = [[parts[0]]]
-    for priced, unit, gap in zip(units, parts[1::2], parts[2::2], strict=True):
-        if priced == _NO_UNIT:
+    for counted, unit, gap in zip(units, parts[1::2], parts[2::2], strict=True):
+        if counted == _NO_UNIT:
             gaps[-1] += unit, gap
         else:
             gaps.append([gap])
-    return list(map("".join, gaps)), [priced for priced in units if priced != _NO_UNIT]
+    return list(map("".join, gaps)), [counted for counted in units if counted != _NO_UNIT]

@@ -20,7 +20,7 @@ class DropReason(StrEnum):
 
 
 class _Marks(NamedTuple):
-    """The places in a message list that make the server drop something, as indexes."""
+    """The indexes of the messages that make the server drop something."""
 
     compaction: int | None = None
     """The latest message with a compaction block."""
@@ -76,7 +76,7 @@ def _is_triggered(clearing: ToolClearing, blocks: list[Block], total: int) -> bo
 
 
 def _cleared(clearing: ToolClearing, blocks: list[Block]) -> Iterator[Block]:
-    """Yield the results of all but the latest calls, with the files in them, and those calls if they go too."""
+    """Yield the results of all but the latest calls, with the files in them, and those calls if cleared too."""
     calls = [block for block in blocks if isinstance(block, ToolCall) and block.name not in clearing.excluded]
     old = set(calls[: max(0, len(calls) - clearing.keep)])
     results = {block.path for block in blocks if isinstance(block, ToolResult) and block.call in old}

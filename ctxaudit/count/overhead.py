@@ -33,8 +33,8 @@ class BilledCall(NamedTuple):
 def occurrences(call: Call, tokens: int) -> dict[str, int]:
     """Return how often each term of `Overhead` applies to a call that was counted at `tokens`.
 
-    Where bills cannot tell two terms apart, the fit takes the earlier. So a log in which every call has tools
-    teaches nothing about calls without them.
+    Where bills cannot tell two terms apart, the fit takes the earlier one. So a log in which every call has tools
+    changes nothing for calls without them.
     """
     return {
         "tools": bool(call.tools),

@@ -33,6 +33,8 @@ _NO_TOKENS = dict.fromkeys(Section, 0)
 
 
 class Placed(NamedTuple):
+    """A block, with the token at which it starts in the prompt and its size."""
+
     block: Block
     message: Message | None
     offset: int
@@ -66,7 +68,7 @@ _NOTHING = _Sum()
 
 
 class _Running(NamedTuple):
-    """Sums over the messages up to and including one."""
+    """The running totals of a message list, from its start to one of its messages."""
 
     sections: dict[Section, int]
     guessed: _Sum
@@ -135,7 +137,7 @@ class Meter:
         return first_kept_reasoning(call, self.framing.reasoning_from(call))
 
     def tools(self, call: Call) -> _Sum:
-        """The tokens of the tools. Calls with the same tools share the blocks, so the sum is cached on the last."""
+        """Return the tokens of the tools. Calls with the same tools share the blocks, so the last caches the sum."""
         if not (call.tools and self.framing.offers_tools(call)):
             return _NOTHING
         return self._tools_total(call.tools[-1], call.tools)
@@ -233,7 +235,7 @@ class Tally(NamedTuple):
 
     sections: dict[Section, int]
     guessed: int
-    """The tokens that are guesses, which may be `under` or `over` by so many."""
+    """The tokens of the blocks whose sizes are guesses. The truth may be `under` lower or `over` higher."""
     under: int
     over: int | None
     shape: str
@@ -294,7 +296,7 @@ def count_for(call: Call, resolved: ResolvedTarget) -> Count:
     if resolved.overhead:
         sections[Section.FRAMING] += overhead_of(call, sum(sections.values()), resolved.overhead)
     if sections[Section.FRAMING] < 0:
-        _settle_framing(sections)
+        _absorb_negative_framing(sections)
     envelope, reported = call.envelope, call.usage.input
     if reported and not (call.tools or any(message.blocks for message in call.messages)):
         sections = {**_NO_TOKENS, Section.NOT_LOGGED: reported}
@@ -329,7 +331,7 @@ def _split_off_current_turn(call: Call, meter: Meter, sections: dict[Section, in
             sections[Section.CURRENT_USER] += tokens
 
 
-def _settle_framing(sections: dict[Section, int]) -> None:
+def _absorb_negative_framing(sections: dict[Section, int]) -> None:
     """Take negative framing, where a provider counts less than the blocks hold, off the largest section."""
     shortfall, sections[Section.FRAMING] = sections[Section.FRAMING], 0
     largest = max(sections, key=sections.__getitem__)

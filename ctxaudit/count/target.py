@@ -20,7 +20,7 @@ class Target(NamedTuple):
     model: str
     """The model's name in lower case, or an empty string if the request names none."""
     stated_host: str | None
-    """The host that the log, the dialect or the model's spelling shows. Counting assumes no other."""
+    """The host that the log, the dialect or the model's spelling shows, if any."""
     api: str
     detail: str | None = None
     """The resolution of each image that does not set its own."""
@@ -37,7 +37,7 @@ class ResolvedTarget(NamedTuple):
     limits_configured: bool
     """The settings give this model's window or input limit."""
     likely_host: str | None
-    """The stated host, or else the model's maker if the call seems to go straight to it. It decides the window."""
+    """The stated host, or else the model's maker if the call seems to go straight to it. Overflow depends on it."""
     server: Server
     """What the host does on overflow, unless a request asks for something else."""
     overhead: Overhead | None

@@ -29,7 +29,7 @@ _expects_little = False
 def expect_files(paths: Iterable[str]) -> None:
     """Say that this process counts only these files. If they are short, an index is quicker than a whole vocabulary."""
     global _expects_little
-    # The size of a pipe is unknown, and an index gives way in time. A missing file is reported when it is read.
+    # A pipe counts as empty, as an index falls back on the whole vocabulary. A missing file is reported later.
     with suppress(OSError):
         _expects_little = sum(path.stat().st_size for path in map(Path, paths) if path.is_file()) < _SHORT_FILES_BYTES
 

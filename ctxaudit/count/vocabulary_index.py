@@ -38,7 +38,7 @@ _ASCII_CLASSES = {"L": "A-Za-z", "Lu": "A-Z", "Ll": "a-z", "N": "0-9"}
 
 
 class VocabularyIndex:
-    """Counts until that has taken as long as setting up the `whole` vocabulary would, and then leaves it to that."""
+    """Counts with the trie until that has taken as long as loading the `whole` vocabulary, then switches to it."""
 
     def __init__(self, pattern: str, prepared: bytes, whole: Callable[[str], int]) -> None:
         trie, ranks = msgpack.decode(prepared)

@@ -71,22 +71,15 @@ class Window(Struct):
 
 def window_of(call: Call, count: Count, target: ResolvedTarget, settings: Settings) -> Window:
     size, input_limit, assumed = _limits(call, count, target, settings)
-    server = server_for(call, target.server, target.likely_host, size)
-    window = Window(
-        size,
-        input_limit,
-        call.options.max_output,
-        assumed=assumed,
-        used=count.total,
-        host=target.likely_host,
-        server=server,
-    )
+    host, output = target.likely_host, call.options.max_output
+    server = server_for(call, target.server, host, size)
+    window = Window(size, input_limit, output, assumed=assumed, used=count.total, host=host, server=server)
     if server.overflow == "cut-start" and call.options.keep_last:
         window.input_limit = min(call.options.keep_last, input_limit or call.options.keep_last)
     low, high, accepted = count.low, count.high or count.total, False
     if count.reported and not _is_another_model(call, settings):
         window.observed = server.truncates and _shows_a_cut(call, count, window.limit)
-        # With --window or --model the question is what would happen there, whatever happened here.
+        # With --window or --model, that the logged call was accepted proves nothing.
         accepted = not (window.observed or settings.window or settings.model)
         if not window.observed and _is_usable(count, window.limit):
             low = high = window.used = count.reported

@@ -86,7 +86,7 @@ class Conversations:
         return step_from(previous, call, conversation.name, conversation.state)
 
     def _continued(self, call: Call, owner: Hashable) -> _Conversation | None:
-        """Return the conversation that a call continues: by a tip, else by a turn in progress, else by its id."""
+        """Return the conversation that a call continues: found by a tip, a turn in progress or its id."""
         if conversation := next(self._by_content(call, owner), None):
             return conversation
         messages = call.messages

@@ -16,10 +16,10 @@ _LONGEST_COMMON_TURN = 80
 # Two digits, an @, a capitalised word in mid-sentence, or "I am called" and "I live at" in Chinese.
 _PERSONAL = r"\d\d|@|[a-z,] [A-Z][a-z]|我叫|我住|我的名字"
 _EVERYONE = ""
-"""Counts as a second asker of a question that its first request already held as an example."""
+"""A made-up second asker. It marks a question as public if its first request also held it as an example."""
 
 
-class _Asked(Struct):
+class _Question(Struct):
     """A question, with the user and the call that first asked it."""
 
     user: str
@@ -46,7 +46,7 @@ class Owners:
     """
 
     def __init__(self) -> None:
-        self._turns: Table[int, _Asked] = Table()
+        self._turns: Table[int, _Question] = Table()
 
     def foreign(self, call: Call, user: str, start: int) -> Iterator[ForeignTurn]:
         """Note this call's turns from the message `start` on, and yield those that belong to another user."""
@@ -69,7 +69,7 @@ class Owners:
         turn = call.current_turn
         if turn is None:
             return
-        asked = self._turns.setdefault(turn.key, _Asked(user, call.number))
+        asked = self._turns.setdefault(turn.key, _Question(user, call.number))
         if len(asked.askers) > 1:  # A question that several users ask is never a leak.
             return
         if turn is call.messages[-1] or user == asked.user:

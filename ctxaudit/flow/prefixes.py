@@ -52,7 +52,7 @@ def common_length(old: Call, new: Call) -> int:
 
 
 def common_list_length(old: Call, new: Call) -> int:
-    """Return the index at which the message lists of two calls part, whatever comes before those lists."""
+    """Return the index at which the message lists of two calls first differ, whatever comes before them."""
     length = min(len(old.messages), len(new.messages))
     while length and not starts_alike(old.messages, new.messages, length):
         length -= 1

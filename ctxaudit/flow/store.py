@@ -27,7 +27,7 @@ _KEPT_SHARE = 0.95
 _ENTRY_BYTES = 400
 """The size of a small entry, such as an id with a few numbers."""
 _MARK: Any = ...
-"""The key of the entry that parts a table's entries into those used before and after its latest `forget_idle`."""
+"""The key of a marker entry. All entries before it in a table have been idle since the last `forget_idle`."""
 
 
 class Expiry:

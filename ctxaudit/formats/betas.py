@@ -1,4 +1,4 @@
-"""The beta headers that a request to Anthropic needs. Logs seldom keep headers, so they are told from the body.
+"""The beta headers that a request to Anthropic needs. Logs seldom keep headers, so they are inferred from the body.
 
 The names are those of anthropic 2.25, paired with their fields as its docstrings and pydantic-ai 2.85 pair them.
 """

@@ -69,7 +69,7 @@ class CallBuilder:
         dialect, self._provenance = self._dialect(record), record.provenance
         bare = isinstance(record.body, list)
         body = {dialect.list_key: record.body} if bare else as_object(record.body)
-        # The latest list does not count, or one very long conversation would be parsed again on every call.
+        # The latest list is not counted, or one very long conversation would be parsed again on every call.
         latest = _NODE_CHARS * len(self._listed) + self._listed[-1].list_size if self._listed else 0
         if self._chars - latest > _MOST_CHARS:
             self._forget()

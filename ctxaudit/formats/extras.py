@@ -1,4 +1,4 @@
-"""Finds what a request holds beside its blocks, so that nothing in it goes uncounted or unnamed."""
+"""Finds a request's *extras*: fields outside its blocks, such as unknown ones, that are counted and reported."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -48,7 +48,7 @@ def _continued(last: _Line, text: str) -> Any:
 
 def _without(text: str, opening: re.Match[str], length: int, items: list[Any]) -> Any:
     """Return the value of `text`, given that `length` characters at the start of its list stand for `items`."""
-    # A NUL holds the place of the items, which shows that the list that was cut is the one that is filled.
+    # A NUL stands in for the items. Finding it again proves that they go back into the list from which they were cut.
     try:
         value = loads(f'{text[: opening.end()]}"\\u0000"{text[opening.end() + length :]}')
     except ValueError:

@@ -58,7 +58,7 @@ def split_provider(model: str) -> tuple[str | None, str]:
 
 @lru_cache(maxsize=256)
 def claude_version(model: str | None) -> tuple[int, int] | None:
-    """(4, 5) for any spelling of Claude Haiku 4.5, and None for a name that gives no version of Claude."""
+    """Return (4, 5) for any spelling of Claude Haiku 4.5, and None for a name that gives no version of Claude."""
     found = re.search(r"claude-+(?:[a-z]+-)?v?(\d)(?:-(\d))?(?!\d)", read_name(model).keys[-1]) if model else None
     return (int(found[1]), int(found[2] or 0)) if found else None
 

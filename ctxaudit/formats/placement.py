@@ -1,4 +1,4 @@
-"""Tests how much of a file's text is in the calls that were read from it. This guards every container."""
+"""Refuses a file if the calls read from it hold little of its text, which means that it was misread."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -15,7 +15,7 @@ _LEAST_SHARE = 0.1
 _ALLOWANCE = 1000
 """This many characters may always be left over."""
 _SHORTEST_PASSAGE, _HEAVIEST_PASSAGE = 12, 2000
-"""A passage weighs no more than this, so that one large file or result that was never sent cannot tip the scale."""
+"""A passage counts as at most this long, so that one large text that was never sent cannot get a file refused."""
 _CHARS_A_TOKEN = 4
 _ENOUGH_CHARS, _ENOUGH_CALLS = 200_000, 64
 
@@ -35,8 +35,8 @@ class Placement:
             return
         envelope = record.envelope
         names_model = envelope.as_sent and bool(as_object(record.body).keys() & {"model", "modelId"})
-        # Such a request is certainly one, and its dialect accounts for all of it. But an agent's session, or the first
-        # line of its log, may name a model too.
+        # A body with a URL or a model is surely a request, and its dialect accounts for all of it. The exception is a
+        # file's first top-level value, as an agent's saved session may name a model too.
         is_whole = (envelope.as_sent and envelope.url) or (names_model and (envelope.origin.path or self._calls))
         self._is_request = names_model and not _is_stored(call)
         if not is_whole:

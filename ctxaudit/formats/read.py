@@ -56,7 +56,7 @@ def read_calls(
 
 
 _Timed = tuple[float, Call | None]
-"""A time and a call. With None for the call, it only announces that nothing earlier will follow."""
+"""A time and a call. An entry without a call only tells the merge that the file has no earlier call left."""
 
 
 class LogReader:
@@ -92,7 +92,7 @@ class LogReader:
                 yield call
 
     def _file(self, file: File, start: float) -> Iterator[_Timed]:
-        # The merge looks one item ahead. Announcements keep it from opening a file or building a call out of turn.
+        # The merge looks one item ahead. Entries with no call stop it opening a file or building a call early.
         yield start, None
         problems = Problems(self.on_problem)
         try:
@@ -174,7 +174,7 @@ def json_text(value: Any) -> str:
 
 
 def _serialised(value: Any) -> bytes:
-    """Return a value as the content of a file. Reading a copy keeps our edits and its owner's later ones apart."""
+    """Return a value as the content of a file. With a copy, neither we nor its owner see the other's edits."""
     if isinstance(value, str | bytes):
         return value.encode(errors="surrogatepass") if isinstance(value, str) else value
     if value is None or isinstance(value, int | float):

@@ -22,6 +22,6 @@ class LogRecord(Struct):
     failed: bool = False
     """The server answered with an error on which clients try again."""
     switch: str | None = None
-    """For a call that was logged without its content: how to get that logged."""
+    """For a call that was logged without its content: the setting that makes the logger include it."""
     provenance: Mapping[str, HarnessAddition] | None = None
     """What added each text of the messages, for the texts whose source the log shows."""

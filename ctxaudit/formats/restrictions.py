@@ -1,6 +1,6 @@
 """What each model refuses, as one table. Each row has its source, and the day on which that was read.
 
-A pattern is matched against the start of a model's key, in which `gpt-5.5` is `gpt-5-5`. Patterns reach on to later
+A pattern is matched against the start of a model's key, in which `gpt-5.5` is `gpt-5-5`. Patterns also match later
 versions, so that a new model is taken to be like the last.
 """
 
@@ -29,7 +29,7 @@ class Restriction(NamedTuple):
     service: Service
     models: str
     refuses: tuple[str, ...]
-    """The features of which each is refused."""
+    """The features that the models refuse, each by itself."""
     fix: str
     source: Citation
     when: tuple[str, ...] = ()

@@ -55,7 +55,7 @@ class InputFile:
         self.project: Project | None = None
         """What a prompt file needs to be rendered. It is not set for a first look at a file."""
         self.sample: list[Any] | None = []
-        """The first values that were read, for `Placement` to weigh. It sets this to None when it needs no more."""
+        """The first values that were read, for `Placement` to measure. It sets this to None when it needs no more."""
 
     @cached_property
     def magic(self) -> bytes:
@@ -173,9 +173,9 @@ class _Unpacked(_Counted):
 
 @contextmanager
 def open_source(name: str, on_problem: OnProblem, data: bytes | None = None) -> Iterator[InputFile]:
-    """The file of that name, standard input for `-`, or else `data` under that name."""
+    """Open `data` under that name if it is given, or else the named file, which is standard input for `-`."""
     at = Location(STDIN if name == "-" else name)
-    with _explained(at), _opened(name, data) as raw:
+    with _as_input_errors(at), _opened(name, data) as raw:
         path = Path(name) if data is None and name != "-" and Path(name).is_file() else None
         packed = _Counted(raw)
         source = InputFile(at.file, io.BufferedReader(packed, _HEAD_BYTES), on_problem, path)
@@ -206,7 +206,7 @@ def _opened(name: str, data: bytes | None) -> AbstractContextManager[IO[bytes]]:
 
 
 @contextmanager
-def _explained(at: Location) -> Iterator[None]:
+def _as_input_errors(at: Location) -> Iterator[None]:
     try:
         yield
     except UnicodeError as error:

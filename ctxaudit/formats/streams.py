@@ -46,7 +46,7 @@ class _Pieces(list[str]):
 
 
 def whole_response(response: Any) -> Object | None:
-    """The body of a response given as JSON, server-sent events, JSON Lines, an AWS event stream or a list of events.
+    """Return the body of a response given as JSON, server-sent events, JSON Lines, AWS frames or a list of events.
 
     A stream that broke off gives what had arrived. The result is None if there is no response.
     """

@@ -1,4 +1,4 @@
-"""Following the conversations of logs."""
+"""The `trace` job: how the conversations of some logs grew, and what they cost."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -119,7 +119,7 @@ def _on_workers(
     run: Callable[..., TracedShare], logs: list[list[Share]], executor: Executor, on_progress: Progress | None
 ) -> Iterator[Trace]:
     """Yield the trace of each log or batch. The largest shares start first, so that the workers end together."""
-    # Every share of a log reads all its calls, so one that runs in this process can tell of a lone log's progress.
+    # Every share of a log reads all its calls, so a single log's progress comes from a share run in this process.
     watched = logs[0].pop(0) if on_progress and len(logs) == 1 else None
     by_size = sorted((share for shares in logs for share in shares), key=lambda share: -share.size)
     futures = {id(share): executor.submit(run, share) for share in by_size}

@@ -59,7 +59,7 @@ class AgentTree:
         self.is_cut = False
         self._own_team = Team()
         self._nodes: defaultdict[Team, Table[int, AgentNode]] = defaultdict(Table)
-        """For each team, its agents' nodes by the tick at which they started."""
+        """For each team, its agents' nodes by the place in the log at which each started."""
 
     def add(self, call: Call, step: Step, tokens: int, transcript: str | None, *, has_transcripts: bool) -> None:
         """Add a call. `transcript` is its file, if that is a sub-agent's."""
@@ -77,7 +77,7 @@ class AgentTree:
         if reply:
             node.output_tokens += reply.usage.output or 0
             node.returned = "" if ToolCall in map(type, reply.blocks) else reply.text[:_KEPT]
-        # A shared history brings many messages at once, of which the last from each agent stands for all.
+        # A shared history brings many messages at once, so only the last from each agent is listed.
         handovers = {handover.turn.agent: handover for handover in agent.received}.values()
         node.received += [_link(handover, call.number) for handover in handovers]
         nodes.put(agent.started, node, len(node.given) + len(node.returned) + _WIDTH * len(node.received))

@@ -61,7 +61,7 @@ class TraceBill(Struct):
 def _may_have_fee(call: Call) -> bool:
     blocks = call.reply.blocks if call.reply else ()
     names = [one.name for one in blocks if isinstance(one, Opaque) or (isinstance(one, ToolCall) and one.hosted)]
-    # Gemini's reply has no block for a search, so the offer of one has to do.
+    # Gemini's reply has no block for a search, so a call that offers a search counts.
     if call.api == "gemini":
         names += [tool.builtin for tool in call.tools]
     return any(name and _WITH_FEE.search(name) for name in (call.model, *names))

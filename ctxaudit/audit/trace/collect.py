@@ -33,7 +33,7 @@ class _Totals(Struct):
 
 
 class Unsent(NamedTuple):
-    """What a call is the first of its log to send."""
+    """The messages of a call that no earlier call of the log has sent, and whether its tools are new too."""
 
     messages: list[Message]
     tools: bool
@@ -48,7 +48,7 @@ class Collector:
         """The conversations that each group has counted."""
         self._adviser = Adviser()
 
-    def pass_over(self, label: Label) -> None:
+    def skip(self, label: Label) -> None:
         """Take in a call that lies outside the period, from which the next call's growth is still measured."""
         totals = label.step.state(_Totals)
         totals.tokens, totals.by_tool = label.tokens.total, None

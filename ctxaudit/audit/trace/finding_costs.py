@@ -1,7 +1,7 @@
 """What fixing each finding is worth, net of the prompt cache.
 
 Tokens that the cache serves are worth only the price of a read. To take them out of the history makes the next call
-write all that follows them, so a finding is worth nothing until it has earned that back.
+write all that follows them, so a fix saves nothing until its savings exceed the cost of that write.
 """
 
 from ctxaudit.audit.result import Label

@@ -61,7 +61,7 @@ class _Tracer:
         self._calls = 0
 
     def add(self, call: Call) -> tuple[AuditedCall, Label | None] | None:
-        """Return a call with its label, if it is of this share. One outside the period is only the others' past."""
+        """Return the audited call, with its label if it is of this share. Return None for a call outside the period."""
         audited, common, time = self._auditor.follow(call), self._common, call.envelope.timestamp
         is_counted, unsent = common.selection.includes(time), self._unsent(audited)
         self._calls += 1
@@ -79,7 +79,7 @@ class _Tracer:
         return (audited, label) if is_counted else None
 
     def _unsent(self, audited: AuditedCall) -> Unsent:
-        """Return what a call is the first of its log to send, and note that it has been sent."""
+        """Return the parts of a call that the log has not sent before, and note that they have now been sent."""
         tools, sent = tools_key(audited.request.tools), self._sent
         unsent = Unsent([message for message in audited.step.added if message.key not in sent], tools not in sent)
         for key in [tools] * unsent.tools + [message.key for message in unsent.messages]:
@@ -98,7 +98,7 @@ class _Tracer:
             self._rows.add(part.add(label, conversation, unsent), self._calls)
             self._findings.add(label, conversation)
         else:
-            part.pass_over(label)
+            part.skip(label)
         return label
 
     def finish(self) -> _Collected:

@@ -25,12 +25,12 @@ _LEAST_RISE = 10
 """Starts without a prompt have to become this many times as common."""
 _NEARLY_ALL = 0.9
 _UNLIKELY, _BEYOND_DOUBT = 0.05, 0.001
-"""The chances that the starts would fall as they do if nothing had changed."""
+"""The p-values below which a loss is a warning, and an error."""
 _OPENING = 80
 
 
-class _Starter(NamedTuple):
-    """What tells an agent from others. Without a name, that is its tools, or failing those its model."""
+class _AgentKey(NamedTuple):
+    """What identifies an agent: its name if it has one, and its tools or else its model."""
 
     name: str | None
     tools: str
@@ -54,21 +54,21 @@ class _Start(Struct, gc=False):
     """How its first message begins, if it has no prompt."""
 
 
-class _Lacking(Struct):
+class _WithoutPrompt(Struct):
     """Where the start of a conversation is noted, for as long as that conversation has had no prompt."""
 
-    place: tuple[_Starter, int] | None = None
+    place: tuple[_AgentKey, int] | None = None
 
 
 class ConversationStarts(Struct):
-    by_agent: dict[_Starter, list[_Start]] = {}
-    openings: dict[_Starter, str] = {}
+    by_agent: dict[_AgentKey, list[_Start]] = {}
+    openings: dict[_AgentKey, str] = {}
     """How each agent's first prompt begins."""
     count: int = 0
 
     def note(self, audited: AuditedCall, log: str, *, is_counted: bool) -> None:
         """Take in a call. Those outside the period count as evidence of what the agent used to send."""
-        call, envelope, lacking = audited.request, audited.request.envelope, audited.step.state(_Lacking)
+        call, envelope, lacking = audited.request, audited.request.envelope, audited.step.state(_WithoutPrompt)
         if audited.step.previous and not lacking.place:
             return
         if (prompt := system_prompt(call)) is None or envelope.template:
@@ -76,7 +76,7 @@ class ConversationStarts(Struct):
             return
         has_prompt = bool(prompt) or any(one.role is Role.SYSTEM and one.text.strip() for one in call.messages[1:])
         if not audited.step.previous:
-            agent = _starter(audited, log)
+            agent = _agent_key(audited, log)
             start = _Start(envelope.timestamp, self.count, call.envelope.origin.file, call.number, 0)
             if has_prompt:
                 start.prompt_tokens = max(1, sum(map(audited.count.meter.tokens, prompt)))
@@ -112,7 +112,7 @@ class ConversationStarts(Struct):
 
     def causes(self) -> Iterator[FindingCause]:
         """Yield a cause for each agent that lost its prompt. A prompt that moved into a user's turn is not lost."""
-        kinds: dict[_Starter, list[_Starter]] = {}
+        kinds: dict[_AgentKey, list[_AgentKey]] = {}
         for agent in self.by_agent:
             kinds.setdefault(agent._replace(tools="", model=None) if agent.name else agent, []).append(agent)
         for agents in kinds.values():
@@ -123,7 +123,7 @@ class ConversationStarts(Struct):
             else:
                 yield from filter(None, (self._loss([agent]) for agent in agents))
 
-    def _loss(self, agents: Sequence[_Starter], *, must_be_complete: bool = False) -> FindingCause | None:
+    def _loss(self, agents: Sequence[_AgentKey], *, must_be_complete: bool = False) -> FindingCause | None:
         openings = tuple(filter(None, map(self.openings.get, agents)))
         starts = [start for agent in agents for start in self.by_agent[agent] if not start.opening.startswith(openings)]
         starts.sort(key=lambda start: (start.time.timestamp(), 0) if start.time else (0, start.order))
@@ -143,21 +143,21 @@ class ConversationStarts(Struct):
         )
 
 
-def _starter(audited: AuditedCall, log: str) -> _Starter:
+def _agent_key(audited: AuditedCall, log: str) -> _AgentKey:
     call, envelope = audited.request, audited.request.envelope
     name, untimed_log = envelope.agent or envelope.harness, None if envelope.timestamp else log
     tools = short_hash(*sorted(tool.name or "" for tool in call.tools)) if call.tools else ""
-    return _Starter(name, tools, None if tools else call.model, untimed_log)
+    return _AgentKey(name, tools, None if tools else call.model, untimed_log)
 
 
 def _likeliest_loss(starts: Sequence[_Start]) -> tuple[float, int] | None:
-    """Return the place at which the prompt most clearly goes, after the chance of such a split arising by itself."""
+    """Return the p-value and the index of the start at which the prompt most clearly disappears, if there is one."""
     bare = [place for place, start in enumerate(starts) if not start.prompt_tokens]
     splits = []
-    for strays, before in enumerate(bare):
-        lost, after = len(bare) - strays, len(starts) - before
-        if before >= _FEWEST_STARTS and lost / after >= _LEAST_RISE * strays / before:
-            ways = _log_choices(before, strays) + _log_choices(after, lost)
+    for bare_before, before in enumerate(bare):
+        lost, after = len(bare) - bare_before, len(starts) - before
+        if before >= _FEWEST_STARTS and lost / after >= _LEAST_RISE * bare_before / before:
+            ways = _log_choices(before, bare_before) + _log_choices(after, lost)
             splits.append((ways - _log_choices(len(starts), len(bare)), before))
     if not splits:
         return None

@@ -29,7 +29,7 @@ _PERSONAL = (
     r"|(?<!\S)[\w.+-]+@[\w.-]+|(?<!\S)[/~]\S+|\d{4,}"
 )
 _FIXED_SHARE = 0.02
-"""A sentence that was sent less often than this, or only once, was filled in for the occasion."""
+"""A sentence that was sent less often than this, or only once, is taken to be a template's variable part."""
 _MOST_VARIANTS = 1000
 """Beyond this many, a sentence is kept only once it has come twice, so that memory does not grow with the log."""
 _SHORTEST_USER = 3
@@ -151,7 +151,7 @@ class _Current(Struct):
 
 
 class PromptFollower:
-    """Builds the `history` of one log."""
+    """Builds the `PromptHistory` of one log."""
 
     def __init__(self) -> None:
         self.history = PromptHistory()

@@ -1,6 +1,6 @@
 """Dividing logs among workers.
 
-A large log falls into parts, each of which holds whole conversations. Every worker reads all of that log and keeps the
+A large log is split into parts that hold whole conversations. Every worker reads all of that log and keeps the
 evidence that spans conversations, but it counts, checks and adds up only its own parts. Small logs go in batches.
 The parts and batches depend on the logs alone, so the same sums are made in the same order for any number of workers.
 """
@@ -15,7 +15,7 @@ from ctxaudit.formats.files import File, Log
 _PARTS = 4
 """Reading takes about a third of the time, and every worker repeats it, so more parts would gain little."""
 LARGE_BYTES = 4_000_000
-"""Less than this is traced before workers would have repaid their start."""
+"""Less than this is traced sooner in one process, as workers take time to start."""
 _BATCH_BYTES = 1_000_000
 _PACKED_SUFFIXES, _PACKING = (".gz", ".bz2", ".xz"), 5
 

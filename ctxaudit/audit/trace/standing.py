@@ -1,7 +1,7 @@
 """Adding up the findings of one log.
 
-A finding stands from the call that brings it until the history loses it, which may be thousands of calls. So it is
-handled only when it comes and when it goes, and its sums are worked out from its conversation's running totals.
+A finding *stands* from the call on which it appears until its cause leaves the history, maybe thousands of calls later.
+So it is handled only at those two calls, and its sums are the difference between the conversation's running totals.
 """
 
 from collections.abc import Iterable, Iterator
@@ -23,21 +23,21 @@ _ACCOUNT_BYTES, _TOKEN_BYTES = 1000, 4
 
 
 class _Account(Struct, gc=False):
-    """One finding in one conversation."""
+    """The sums of one finding in one conversation."""
 
     finding: RankedFinding
     title: str
     first_seen: datetime | None
-    debt: float
-    """The cost of the edit that would fix it, which its savings have to earn back."""
+    fix_cost: float
+    """What the edit that fixes it would cost in cache writes. This is taken off its savings."""
     spans: list[tuple[int, int]] = []
     """The runs of the conversation's calls on which it stood, each as a start and an exclusive end."""
     last_tick: int = 0
     """The place in the log of the last call on which it stood."""
 
 
-class _Opening(NamedTuple):
-    """A conversation's totals when a finding came, and what the finding adds on each call from then on."""
+class _RunStart(NamedTuple):
+    """A conversation's totals when a finding appeared, and what the finding adds on each call from then on."""
 
     account: _Account
     calls: int
@@ -48,11 +48,11 @@ class _Opening(NamedTuple):
 
 
 class _Book(Struct):
-    """The findings of one conversation, by fingerprint, and its running totals."""
+    """The accounts of one conversation's findings, by fingerprint, and its running totals."""
 
     in_harness: bool
     accounts: dict[str, _Account] = {}
-    standing: dict[object, _Opening] = {}
+    standing: dict[object, _RunStart] = {}
     """The keys are the `Finding` objects, which a rule hands out again for as long as they hold."""
     calls: int = 0
     token_price: float = 0.0
@@ -61,14 +61,14 @@ class _Book(Struct):
     size: int = 0
 
     def __reduce__(self) -> tuple[object, ...]:
-        """Leave the findings behind. The next call then closes their runs and opens new ones, with the same sums."""
+        """Pickle without the `Finding` keys. The next call closes their runs and opens new ones, with equal sums."""
         return _Book, astuple(replace(self, standing=dict(enumerate(self.standing.values()))))
 
     def open(self, finding: Finding, label: Label) -> None:
         account = self.accounts.get(finding.fingerprint)
         if account is None:
-            time, debt = label.call.envelope.timestamp, edit_cost(finding, label)
-            account = self.accounts[finding.fingerprint] = _Account(_ranked(finding, label), finding.title, time, debt)
+            time, cost = label.call.envelope.timestamp, edit_cost(finding, label)
+            account = self.accounts[finding.fingerprint] = _Account(_ranked(finding, label), finding.title, time, cost)
             self.size += _ACCOUNT_BYTES + _TOKEN_BYTES * (finding.tokens or 0)
         elif finding.severity.rank < account.finding.severity.rank:
             earlier, account.finding, account.title = account.finding, _ranked(finding, label), finding.title
@@ -76,16 +76,16 @@ class _Book(Struct):
         elif finding.provisional:
             account.finding.message, account.finding.path = finding.message, format_path(finding.path)
         each_call = finding.tokens or 0, wasted_tokens(finding), finding.cost or 0.0
-        self.standing[finding] = _Opening(account, self.calls, self.token_price, *each_call)
+        self.standing[finding] = _RunStart(account, self.calls, self.token_price, *each_call)
 
     def close(self, keys: Iterable[object]) -> None:
-        for opening in map(self.standing.pop, keys):
-            account, calls = opening.account, self.calls - opening.calls
-            account.finding.tokens += opening.tokens * calls
-            account.finding.cost += opening.cost * calls
-            account.finding.cost += opening.wasted_tokens * (self.token_price - opening.token_price)
-            is_continued = account.spans and account.spans[-1][1] == opening.calls
-            account.spans.append((account.spans.pop()[0] if is_continued else opening.calls, self.calls))
+        for run in map(self.standing.pop, keys):
+            account, calls = run.account, self.calls - run.calls
+            account.finding.tokens += run.tokens * calls
+            account.finding.cost += run.cost * calls
+            account.finding.cost += run.wasted_tokens * (self.token_price - run.token_price)
+            is_continued = account.spans and account.spans[-1][1] == run.calls
+            account.spans.append((account.spans.pop()[0] if is_continued else run.calls, self.calls))
             account.last_tick = self.last_tick
 
 
@@ -113,7 +113,7 @@ class StandingFindings:
                 self._latest_wording.put(finding.fingerprint, (finding.message, format_path(finding.path)))
 
     def note_withdrawals(self, label: Label, conversation: int) -> None:
-        """Take in what a call settles. A call outside the period still shows that a finding inside it was wrong."""
+        """Note the findings that a call withdraws. A call outside the period may withdraw one inside it."""
         for fingerprint in label.withdrawn:
             self._withdrawn.put((fingerprint, conversation), self._tick)
 
@@ -142,14 +142,14 @@ class StandingFindings:
             findings, by_cause = {}, dict[tuple[str, str], list[_Account]]()
             for fingerprint, account in book.accounts.items():
                 if all(account.last_tick >= (self._withdrawn.get((fingerprint, at)) or 0) for at in (number, None)):
-                    finding = findings[fingerprint] = self._settled(fingerprint, account)
+                    finding = findings[fingerprint] = self._finished(fingerprint, account)
                     title = mask(account.title) or title_of(finding.rule, finding.message)
                     by_cause.setdefault((finding.rule, title), []).append(account)
             yield number, findings, [_cause(title, accounts, book) for (_, title), accounts in by_cause.items()]
 
-    def _settled(self, fingerprint: str, account: _Account) -> RankedFinding:
+    def _finished(self, fingerprint: str, account: _Account) -> RankedFinding:
         finding = account.finding
-        finding.calls, finding.cost = _covered(account.spans), max(0.0, finding.cost - account.debt)
+        finding.calls, finding.cost = _covered(account.spans), max(0.0, finding.cost - account.fix_cost)
         finding.message, finding.path = self._latest_wording.get(fingerprint) or (finding.message, finding.path)
         for name in ("message", "evidence", "fix", "subject"):
             setattr(finding, name, mask(getattr(finding, name)))

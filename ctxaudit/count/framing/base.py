@@ -122,7 +122,7 @@ class Framing:
         return "schema" if call.output_schema else "plain"
 
     def margin(self, shape: str) -> Margin:
-        """Return how far a count of that kind of call may be off, apart from its guesses."""
+        """Return how far a count of that kind of call may be off, apart from the blocks that are guesses."""
         margin = margin_for(self.fit_groups, shape)
         if margin == EXACT and self._is_rewritten():
             margin = NEARLY_EXACT

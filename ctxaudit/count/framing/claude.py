@@ -120,7 +120,7 @@ class Claude(Framing):
         return Guess(0, 0, tokens) if tool.deferred else tokens
 
     def _call(self, call: ToolCall) -> int:
-        """Count only the name and the values, with the marks that they can merge with. Constants cover the rest."""
+        """Count the name and values, with the punctuation that may share their tokens. Constants cover the rest."""
         nameless = {"": call.text} if call.text else {}
         arguments = call.arguments if isinstance(call.arguments, dict) else nameless
         written = "".join(f'x="{name}">{unquoted(value)}</' for name, value in arguments.items())
@@ -139,10 +139,10 @@ class Claude(Framing):
     def _thought(self, thought: Reasoning) -> int | Guess:
         """Count the thinking. If the text is only a summary, estimate the whole from the signature's length."""
         tokens = self.text(thought.text) + self.fixed("thought")
-        sealed = len(thought.signature or "") * 3 // 4
-        if thought.text and sealed - len(thought.text.encode(errors="replace")) <= _LONGEST_SIGNATURE_HEADER:
+        encrypted = len(thought.signature or "") * 3 // 4
+        if thought.text and encrypted - len(thought.text.encode(errors="replace")) <= _LONGEST_SIGNATURE_HEADER:
             return tokens
-        hidden = round(max(0, sealed - _SIGNATURE_HEADER) * self.style.density / _BYTES_A_THOUGHT_TOKEN)
+        hidden = round(max(0, encrypted - _SIGNATURE_HEADER) * self.style.density / _BYTES_A_THOUGHT_TOKEN)
         hidden += self.fixed("thought")
         return Guess(hidden, hidden // 2, 2 * hidden + _THOUGHT_DOUBT)
 
@@ -236,7 +236,7 @@ class Claude(Framing):
         return super().shape(call, kinds) + (_LONG if long else "")
 
     def margin(self, shape: str) -> Margin:
-        """ctok is a reconstruction, so the count of a long text, which may meet one of its gaps, is never exact."""
+        """ctok is a reconstruction, and may miscount something in a long text, so such a count is never exact."""
         margin = super().margin(shape)
         return margin._replace(share=max(margin.share, _LONG_ERROR)) if shape.endswith(_LONG) else margin
 

@@ -6,7 +6,7 @@ from typing import ClassVar
 from ctxaudit.context import Block, Call, Message, OutputSchema, ToolCall, ToolDefinition, ToolResult
 from ctxaudit.context.values import Object, as_object
 from ctxaudit.count.framing.base import Framing
-from ctxaudit.count.framing.gemini_signatures import sealed_in_all_turns, sealed_in_last_turn
+from ctxaudit.count.framing.gemini_signatures import thinking_in_all_turns, thinking_in_last_turn
 from ctxaudit.count.framing.gemini_tools import Braces, Python, Strings
 from ctxaudit.count.guess import Guess
 from ctxaudit.count.target import Target
@@ -16,8 +16,8 @@ from ctxaudit.formats.providers import GATEWAYS
 _LATEST = 3.6
 _VERTEX_HOSTS = ("vertex", "vercel")
 # OpenRouter sends a request to either of Google's services.
-_EITHER_HOSTS = ("openrouter",)
-_BILLED_HOSTS = (None, "google", *_VERTEX_HOSTS, *_EITHER_HOSTS)
+_MIXED_HOSTS = ("openrouter",)
+_BILLED_HOSTS = (None, "google", *_VERTEX_HOSTS, *_MIXED_HOSTS)
 _VARIANTS = r"live|audio|tts|computer-use|search|robotics"
 # Too few billed calls show how these parts of a declaration are written.
 _RARELY_SEEN = ('Of":', '_of":', '"default":', '"const":', '"type":[', 'Properties":{', '"min', '"max', "\\n")
@@ -33,8 +33,8 @@ class GeminiFraming(Framing):
     def __init__(self, target: Target) -> None:
         named = re.search(r"gemini-(\d)(?:[-.](\d))?(?!\d)", target.model)
         self.version = float(f"{named[1]}.{named[2] or 0}") if named else _LATEST
-        self.either = target.stated_host in _EITHER_HOSTS and self.version >= 2.5
-        on_vertex = target.stated_host in _VERTEX_HOSTS or (self.either and self.version < 3.1)
+        self._host_varies = target.stated_host in _MIXED_HOSTS and self.version >= 2.5
+        on_vertex = target.stated_host in _VERTEX_HOSTS or (self._host_varies and self.version < 3.1)
         self._in_prompt = Python if self.version < 3 else Braces
         self.notation = Strings if on_vertex or self.version < 2.5 else self._in_prompt
         group = f"gemini/{self.notation.__name__.lower()}"
@@ -66,10 +66,10 @@ class GeminiFraming(Framing):
     def _declaration(self, tool: ToolDefinition) -> int | Guess:
         strings = Strings(self.text)
         least = strings.declaration(tool) + (0 if tool.raw_schema else strings.schema(tool.parameters))
-        if self.notation is Strings and not self.either:
+        if self.notation is Strings and not self._host_varies:
             return Guess(least, least, least + strings.schema(tool.parameters)) if tool.raw_schema else least
         most = self._in_prompt(self.text).declaration(tool)
-        if self.either:
+        if self._host_varies:
             return Guess(least if self.notation is Strings else most, min(least, most), most)
         doubt = int(most * _RARELY_SEEN_ERROR) if any(mark in tool.text for mark in _RARELY_SEEN) else 0
         return Guess(most, most - doubt, most + doubt)
@@ -90,16 +90,15 @@ class GeminiFraming(Framing):
         return 1
 
     def request(self, call: Call) -> int | Guess:
-        """Return the thinking that signatures stand for, which the request does not show."""
+        """Return the estimated tokens of the thinking that is encrypted in the signatures."""
         if self.notation is Strings:
             return 0
-        whole, streamed, signatures = (sealed_in_all_turns if self.version >= 3.5 else sealed_in_last_turn)(
-            call.messages
-        )
-        sealed = streamed + (whole if self.version >= 3 else 0)
-        if not sealed:
+        thinking_in = thinking_in_all_turns if self.version >= 3.5 else thinking_in_last_turn
+        whole, streamed, signatures = thinking_in(call.messages)
+        encrypted = streamed + (whole if self.version >= 3 else 0)
+        if not encrypted:
             return 0
-        tokens = max(0, round(sealed * self.constants["thought_rate"]) + signatures * self.fixed("thought"))
+        tokens = max(0, round(encrypted * self.constants["thought_rate"]) + signatures * self.fixed("thought"))
         error = round(tokens * _SIGNATURE_ERROR) + _SIGNATURE_TOKENS * signatures
         return Guess(tokens, max(0, tokens - error), tokens + error)
 

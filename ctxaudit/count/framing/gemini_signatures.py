@@ -14,7 +14,7 @@ _STREAMED_PART = 0x0A
 _CONTINUED = 128
 
 
-class Sealed(NamedTuple):
+class EncryptedThinking(NamedTuple):
     """Bytes of thinking in signatures. Version 2.5 is billed only for those that were streamed in several parts."""
 
     whole: int = 0
@@ -22,22 +22,22 @@ class Sealed(NamedTuple):
     signatures: int = 0
 
 
-_NOTHING = Sealed()
+_NOTHING = EncryptedThinking()
 
 
-def _add(total: Sealed, message: Message, _messages: Sequence[Message]) -> Sealed:
+def _add(total: EncryptedThinking, message: Message, _messages: Sequence[Message]) -> EncryptedThinking:
     for block in message.blocks:
         if isinstance(block, ToolCall | Reasoning) and block.signature:
-            total = Sealed(*map(sum, zip(total, _sealed(block.signature), strict=True)))
+            total = EncryptedThinking(*map(sum, zip(total, _thinking_in(block.signature), strict=True)))
     return total
 
 
-def _add_within_turn(total: Sealed, message: Message, messages: Sequence[Message]) -> Sealed:
+def _add_within_turn(total: EncryptedThinking, message: Message, messages: Sequence[Message]) -> EncryptedThinking:
     return _add(_NOTHING if _opens_turn(message) else total, message, messages)
 
 
-sealed_in_all_turns = PrefixFold(_add, _NOTHING)
-sealed_in_last_turn = PrefixFold(_add_within_turn, _NOTHING)
+thinking_in_all_turns = PrefixFold(_add, _NOTHING)
+thinking_in_last_turn = PrefixFold(_add_within_turn, _NOTHING)
 
 
 def _opens_turn(message: Message) -> bool:
@@ -45,7 +45,7 @@ def _opens_turn(message: Message) -> bool:
     return message.role is Role.USER and (message.by_person or ToolResult not in map(type, message.blocks))
 
 
-def _sealed(signature: str) -> Sealed:
+def _thinking_in(signature: str) -> EncryptedThinking:
     try:
         data = urlsafe_b64decode(signature + "==")
     except ValueError:
@@ -55,8 +55,8 @@ def _sealed(signature: str) -> Sealed:
         return _NOTHING
     # A stream starts with a short part, whose length takes one byte.
     if (parts := _parts(data)) > 1 and data[1] < _CONTINUED:
-        return Sealed(0, max(0, len(data) - parts * _STREAMED_OVERHEAD), 1)
-    return Sealed(max(0, len(data) - _WHOLE_OVERHEAD), 0, 1)
+        return EncryptedThinking(0, max(0, len(data) - parts * _STREAMED_OVERHEAD), 1)
+    return EncryptedThinking(max(0, len(data) - _WHOLE_OVERHEAD), 0, 1)
 
 
 def _parts(data: bytes) -> int:

@@ -40,11 +40,11 @@ _MOST_STORED_REASONING = 4000
 
 
 class _Earlier(NamedTuple):
-    """What the framing has to know of the messages up to and including one."""
+    """The state of a conversation after one of its messages, as far as the framing depends on it."""
 
     calls: int = 0
     """The number of tool calls in the latest batch, if this message belongs to that batch or answers it."""
-    latest: ToolCall | None = None
+    latest_call: ToolCall | None = None
     answers: int = 0
 
 
@@ -87,7 +87,7 @@ class OpenAI(Framing):
         if isinstance(block, OutputSchema):
             return self.text(response_format(block))
         if isinstance(block, Opaque) and block.name == "compaction":
-            return self._enciphered(block.text)
+            return self._encrypted(block.text)
         return self._reasoning(block) if isinstance(block, Reasoning) else super().block(block)
 
     def _tool(self, tool: ToolDefinition) -> int | Guess:
@@ -106,10 +106,10 @@ class OpenAI(Framing):
     def _reasoning(self, block: Reasoning) -> int | Guess:
         """Estimate the thinking, which is sent encrypted or stored under its id. The model never sees the summary."""
         if block.signature:
-            return self._enciphered(block.signature)
+            return self._encrypted(block.signature)
         return Guess(tokens := self.text(block.text), 0, tokens + _MOST_STORED_REASONING) if block.id else 0
 
-    def _enciphered(self, cipher: str) -> Guess:
+    def _encrypted(self, cipher: str) -> Guess:
         tokens = max(0, round(len(cipher) * self.constants["cipher_rate"]) - self.fixed("cipher_overhead"))
         return Guess(tokens, tokens // 2, tokens * 3 // 2 + _CIPHER_DOUBT)
 
@@ -151,11 +151,11 @@ class OpenAI(Framing):
         alone = self.fixed("message") + self.fixed("exchange") + (self.fixed("stored_call") if marked else 0)
         if not self._batches or before.calls + len(calls) == 1:
             return alone * len(calls)
-        if before.latest is None:
+        if before.latest_call is None:
             return alone + self.fixed("batch") + self._batched(calls)
         if before.calls == 1:
-            return self.fixed("batch") + self._batched([before.latest, *calls])
-        return self._batched([before.latest, *calls]) - self._batched([before.latest])
+            return self.fixed("batch") + self._batched([before.latest_call, *calls])
+        return self._batched([before.latest_call, *calls]) - self._batched([before.latest_call])
 
     def _batched(self, calls: list[ToolCall]) -> int:
         """Return the tokens that writing calls as a batch adds to their separate sizes."""

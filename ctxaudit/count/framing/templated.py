@@ -35,11 +35,11 @@ _NO_MODEL = Margin(0, 0, 0.2)
 _STAND_IN_ERROR = 0.08
 _UNKNOWN_ERROR = 0.2
 # The parts of a name that only tell builds of one model apart: region, date, size, quantisation and host.
-_BUILD = re.compile(r"^(us|eu|apac|global)\.|[:@].*|-(latest|instruct|it|preview|v1|\d{4,})\b")
+_BUILD_MARKS = re.compile(r"^(us|eu|apac|global)\.|[:@].*|-(latest|instruct|it|preview|v1|\d{4,})\b")
 # These hosts pass each model to a different provider, so one model's bills say nothing of another's.
 _ROUTERS = ("openrouter", "huggingface")
 _DEEPSEEK_ALIASES = ("deepseek-chat", "deepseek-reasoner")
-_DROP_FORBIDDEN_TOOLS = ("deepseek", "groq", "huggingface", "mistral", "openrouter")
+_DROP_TOOLS_IF_CHOICE_IS_NONE = ("deepseek", "groq", "huggingface", "mistral", "openrouter")
 
 
 class Templated(Framing):
@@ -75,7 +75,7 @@ class Templated(Framing):
             target = target._replace(model="deepseek-v4-flash")
         template = template_for(target.model, target.stated_host)
         host = target.stated_host or template.maker
-        model = _BUILD.sub("", target.model.rpartition("/")[2])
+        model = _BUILD_MARKS.sub("", target.model.rpartition("/")[2])
         on_host = () if host in _ROUTERS else (f"{template.name}@{host}",)
         fit_groups: tuple[str, ...] = (template.name, *on_host, f"{template.name}@{host}/{model}")
         # Unknown models have nothing in common, so one learns nothing from another.
@@ -169,13 +169,13 @@ class Templated(Framing):
         if not self.target.model:
             return _NO_MODEL
         under, over, share = super().margin(shape)
-        # One repository's bills show a preamble as it was in one month, and with one set of options.
-        is_attested = billed_sources(self.fit_groups[-1]) > 1
-        least = min(self._template.hidden, _MOST_CHANGE_OF_PREAMBLE) if is_attested else self._template.hidden
+        # Bills from a single source show the preamble of only one month and one set of options.
+        is_well_measured = billed_sources(self.fit_groups[-1]) > 1
+        least = min(self._template.hidden, _MOST_CHANGE_OF_PREAMBLE) if is_well_measured else self._template.hidden
         if self.target.stated_host not in (None, *SELF_HOSTED) and not billed_sources(self.fit_groups[-1]):
             over = max(over, _HOST_PREAMBLE if shape == "plain" else _HOST_TOOL_PREAMBLE)
         return Margin(max(under, least), max(over, least), share)
 
     def offers_tools(self, call: Call) -> bool:
-        dropped = call.options.tool_choice == "none" and self.target.stated_host in _DROP_FORBIDDEN_TOOLS
+        dropped = call.options.tool_choice == "none" and self.target.stated_host in _DROP_TOOLS_IF_CHOICE_IS_NONE
         return not dropped and self._template.shows_tools(call)

@@ -1,5 +1,5 @@
 """One model of the prompt cache, for the rules, `diff`, `trim --compare` and the advice of `trace`.
 
-`policy` holds what each provider does, `prefix` finds where two requests part, `needless` tells whether they had to,
-and `tracker` follows a log with all three.
+`policy` holds what each provider does, `prefix` finds where two requests first differ, `needless` tells whether that
+was avoidable, and `tracker` follows a log with all three.
 """

@@ -23,7 +23,7 @@ from ctxaudit.flow.store import Table
 FEWEST_MISSED = 1024
 """A miss of fewer tokens is within what rounding and the provider's own framing explain."""
 _MISSED_SHARE = 0.25
-"""A call that reads all but this share of what it could has only had the end of its history rewritten."""
+"""A miss of less than this share of the resent tokens only means that the end of the history was rewritten."""
 _AFTER_LAST_BLOCK = 20
 """Up to this many tokens of framing follow a breakpoint on the last block."""
 
@@ -34,11 +34,11 @@ class _History(Struct):
     latest: CacheUse | None = None
     has_read: bool = False
     shared_pause: float = inf
-    """How long before its latest call any call had that shape of prompt."""
+    """The seconds between its latest call and the last call of any conversation with a similar prompt."""
 
 
 class _Opening(Struct):
-    """The latest conversation to start with some shape of prompt, and when any call last had that shape."""
+    """The latest conversation that started with one kind of prompt, and when any call last sent that kind."""
 
     first_call: Call
     used: datetime | None
@@ -53,7 +53,7 @@ class CacheTracker:
     def note_use(self, call: Call, step: Step) -> None:
         """Note that a conversation's later call keeps its prompt warm for the others. Call this before `follow`."""
         history, now = step.state(_History), call.envelope.timestamp
-        opening = self._openings.get(_shape(call))
+        opening = self._openings.get(_prompt_kind(call))
         history.shared_pause = _seconds(opening.used, now) if opening else inf
         if opening:
             opening.used = now
@@ -63,19 +63,19 @@ class CacheTracker:
     ) -> tuple[CacheUse, CacheMiss | None]:
         """Return a call's use of the cache, and its miss if the usage shows one or its cause was needless."""
         history = step.state(_History)
-        before, use = history.latest, _asked(call, count, model, history.latest)
+        before, use = history.latest, _initial_use(call, count, model, history.latest)
         history.latest = use
         history.has_read |= use.read > 0
         if use.size < use.policy.minimum:
             return use, None
         if step.previous and before:
             change = self._continue(call, step, count, use, before)
-            _settle(use)
+            _complete(use)
             # The harness or the server made the history shorter on purpose.
             is_compacted = step.compacted or (count.dropped and use.size < before.size)
             return use, None if is_compacted else _miss(call, step, count, use, before, change)
         earlier, change = self._start(call, count, use)
-        _settle(use)
+        _complete(use)
         needless = _needless(earlier, call, step, use) if earlier and change else None
         missed = min(use.cacheable, use.opening) - max(use.read, use.readable)
         if not needless or missed < min(FEWEST_MISSED, use.policy.minimum):
@@ -85,8 +85,8 @@ class CacheTracker:
     def _start(self, call: Call, count: Count, use: CacheUse) -> tuple[Call | None, PrefixChange | None]:
         """Fill in the use of a first call. Return the last first call like it, and how this one differs from that."""
         _measure_opening(call, count, use)
-        known, now = self._openings.get(shape := _shape(call)), call.envelope.timestamp
-        self._openings.put(shape, _Opening(replace(call, body=None), now), weight(call.messages))
+        known, now = self._openings.get(kind := _prompt_kind(call)), call.envelope.timestamp
+        self._openings.put(kind, _Opening(replace(call, body=None), now), weight(call.messages))
         if known is None or Section.SYSTEM in call.envelope.omitted:
             return None, None
         earlier = known.first_call
@@ -117,7 +117,7 @@ class CacheTracker:
         return change
 
 
-def _asked(call: Call, count: Count, model: ModelFacts | None, before: CacheUse | None) -> CacheUse:
+def _initial_use(call: Call, count: Count, model: ModelFacts | None, before: CacheUse | None) -> CacheUse:
     """Return a call's use as far as the call itself shows it: what it asks for, and what the provider reported."""
     policy, usage = cache_policy(call, model), call.usage
     is_usable = not (call.envelope.usage_is_rounded or _took_several_passes(call))
@@ -160,13 +160,13 @@ def _measure_opening(call: Call, count: Count, use: CacheUse) -> None:
     use.opening, use.shared = _measure(call, count, use, prefix.offset(call, count, prefix.opening_length(call)))
 
 
-def _shape(call: Call) -> int:
-    """Return a key by which prompts are compared with each other. A new stamp or a new order does not change it."""
+def _prompt_kind(call: Call) -> int:
+    """Return a key that is equal for similar prompts. A new time, id or order does not change it."""
     return hash((call.model, len(call.tools), call.messages[0].text.count("\n") if prefix.opening_length(call) else 0))
 
 
-def _settle(use: CacheUse) -> None:
-    """Predict the reads and writes if they were not reported. If they were, whatever was read had been repeated."""
+def _complete(use: CacheUse) -> None:
+    """Predict the reads and writes if they were not reported. If they were, what was read counts as repeated."""
     if use.reported:
         use.repeated, use.readable = max(use.repeated, use.read), max(use.readable, use.read)
     else:

@@ -17,21 +17,21 @@ class CacheUse(Struct, gc=False):
     policy: CachePolicy
     size: int
     cacheable: int
-    """What it asks to have cached: all that lies before its last breakpoint, where the provider needs one."""
+    """The size that it asks to have cached: all that lies before its last breakpoint, where the provider needs one."""
     lifetime: int
     """The lifetime in seconds of the entries that it writes."""
     rates: Cost | None
     """The prices of one token in this call, if they are known."""
     opening: int = 0
-    """Its tools and system prompt."""
+    """The size of its tools and system prompt."""
     repeated: int = 0
-    """What the call before it sent too. For a conversation's first call, that is another conversation's."""
+    """The prefix that the previous call sent too. A first call is compared with another conversation's."""
     readable: int = 0
     """The part of `repeated` for which that call left an entry."""
     pause: float = inf
     """The seconds since that call. It is 0 if the log has no times, and infinite if no cache could link the two."""
     shared: int = 0
-    """The entry for its opening, which other conversations keep alive too."""
+    """The size of the cache entry for its tools and system prompt, which other conversations keep alive too."""
     shared_pause: float = inf
     """The seconds since any call used that entry."""
     read: int = 0

@@ -180,7 +180,7 @@ def _is_rewritten(label: Label) -> bool:
 
 
 def _replays(pages: list[_Page], rows: Rows) -> Iterator[tuple[AdviceKind, str, Replay]]:
-    """Yield each change that may bear on a conversation: its kind, its subject, and its replay, which is yet to run."""
+    """Yield each change that may affect a conversation: its kind, its subject, and its replay, which is lazy."""
     first, policy = pages[0], rows[0].use.policy
     if policy.long_lifetime and first.has_times:
         subject = SUBAGENTS if first.reader == "claude-code" and first.is_subagent else policy.family

@@ -1,6 +1,6 @@
 """What each call of a conversation would have cost after one change.
 
-A change starts from what the cache really did and alters only what it bears on, so a miss that has another cause
+A change starts from what the cache really did and alters only what it affects, so a miss that has another cause
 stays a miss. Each function yields calls with the US dollars that it saves on them, which may be less than zero.
 """
 
@@ -19,7 +19,7 @@ SUMMARY = 10_000
 _FEWEST_COMPACTED = 20_000
 """A compaction that would remove fewer tokens than this is not made."""
 _ROUNDING = 512
-"""A prefix this near the end of the history covers all of it."""
+"""A prefix that ends within this many tokens of the history's end counts as covering all of it."""
 
 
 class ReplayRow(Struct, gc=False):
@@ -35,7 +35,7 @@ class ReplayRow(Struct, gc=False):
     resent: int = 0
     """The tokens that the conversation's previous call held too, whether or not they were still a prefix."""
     rewritten: bool = False
-    """Some history was removed before this call, and with it whatever a change had cut out of that history."""
+    """Some history was removed before this call, so what a change saved on that history ends here."""
     repeatable: int = 0
     """If it has a needless change: the tokens that it would repeat without that."""
     avoidable: int = 0

@@ -1,4 +1,4 @@
-"""Each change in the terms of its reader, who either writes an agent or uses one that someone else wrote.
+"""The wording of each piece of advice for its reader, who is either an agent's author or its user.
 
 The settings are those of Claude Code 2.1 and of Codex's config.toml, as of 2027-01-02. The sources are the Claude
 Agent SDK's `Settings`, the variables that Claude Code 2.1.358 lists, and `ModelsManagerConfig` in Codex.
