@@ -50,8 +50,9 @@ def command(
         raise CtxauditError("standard input can be read only once; save one of the two logs to a file")
     inputs = [*logs, *filter(None, [against]), *(local_transcripts() if local else ())]
     refuse_overwriting(output, inputs)
-    expect_files(file.path for file in expand(inputs))
-    jobs = jobs_for(inputs, jobs)
+    files = expand(inputs)
+    expect_files(file.path for file in files)
+    jobs = jobs_for(files, jobs)
     contents = None
     if form == "html":
         from ctxaudit.render.html.contents import Contents

@@ -3,21 +3,20 @@
 import gc
 import os
 import signal
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor
 from contextlib import contextmanager
 
 from ctxaudit.audit.trace.shares import LARGE_BYTES, is_pipe, size_of
 from ctxaudit.context import CtxauditError
-from ctxaudit.formats.files import expand
+from ctxaudit.formats.files import File
 
 _MOST_BY_DEFAULT = 8
 """Each worker takes up to 200 MB, and a container may see many more cores than it is allowed to use."""
 
 
-def jobs_for(logs: Iterable[str], asked: int | None) -> int:
-    """Return how many workers should trace these logs: as many as were asked for, or one a core if they are large."""
-    files = expand(logs)
+def jobs_for(files: Sequence[File], asked: int | None) -> int:
+    """Return how many workers should trace the files: as many as were asked for, or one a core if they are large."""
     if any(map(is_pipe, files)):
         return 1
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -8,6 +8,7 @@ import pytest
 
 from ctxaudit import CtxauditError
 from ctxaudit.cli.workers import jobs_for, workers
+from ctxaudit.formats.files import expand
 
 # The command starts its workers before any thread, but here other tests have run first.
 pytestmark = pytest.mark.filterwarnings("ignore:.*is multi-threaded:DeprecationWarning")
@@ -18,11 +19,11 @@ def test_only_a_large_job_takes_the_cores_by_default(tmp_path, monkeypatch):
     small, large = tmp_path / "small.jsonl", tmp_path / "large.jsonl"
     small.write_bytes(b"{}")
     large.write_bytes(bytes(5_000_000))
-    assert jobs_for([str(small)], None) == 1
-    assert jobs_for([str(small)], 2) == 2
-    assert jobs_for([str(tmp_path)], None) == 3
-    assert jobs_for([str(large)], 1) == 1
-    assert jobs_for([str(large), "-"], 2) == 1
+    assert jobs_for(expand([str(small)]), None) == 1
+    assert jobs_for(expand([str(small)]), 2) == 2
+    assert jobs_for(expand([str(tmp_path)]), None) == 3
+    assert jobs_for(expand([str(large)]), 1) == 1
+    assert jobs_for(expand([str(large), "-"]), 2) == 1
 
 
 def test_a_killed_worker_is_one_line():
