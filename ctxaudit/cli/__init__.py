@@ -54,6 +54,7 @@ class _LazyGroup(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
         from ctxaudit.cli.output import complain
         from ctxaudit.context import CtxauditError
+        from ctxaudit.context.errors import reason_for
 
         try:
             return super().invoke(ctx)
@@ -68,7 +69,7 @@ class _LazyGroup(TyperGroup):
         except OSError as error:
             if isinstance(error, BrokenPipeError):
                 ctx.exit(_PIPE_CLOSED)
-            complain(f"{error.filename or 'cannot write the output'}: {(error.strerror or str(error)).lower()}")
+            complain(f"{error.filename or 'cannot write the output'}: {reason_for(error)}")
             ctx.exit(2)
 
 

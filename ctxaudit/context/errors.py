@@ -17,3 +17,8 @@ class InputError(CtxauditError):
 
     def __str__(self) -> str:
         return f"{self.at}: {self.cause}"
+
+
+def reason_for(error: OSError) -> str:
+    """Return the system's words for an error, in lower case and without its number or file name."""
+    return (error.strerror or str(error)).lower()

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ctxaudit.context import CtxauditError
+from ctxaudit.context.errors import reason_for
 
 
 def write_atomically(path: Path, chunks: Iterable[str]) -> None:
@@ -20,7 +21,7 @@ def write_atomically(path: Path, chunks: Iterable[str]) -> None:
         if not direct:
             draft.replace(target)
     except OSError as error:
-        raise CtxauditError(f"{path}: cannot write it: {(error.strerror or str(error)).lower()}") from error
+        raise CtxauditError(f"{path}: cannot write it: {reason_for(error)}") from error
     finally:
         if not direct and draft.exists():
             draft.unlink()

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from ctxaudit.context import InputError, Location
+from ctxaudit.context.errors import reason_for
 from ctxaudit.formats.limits import (
     GZIP_ALLOWANCE,
     GZIP_LINE_ALLOWANCE,
@@ -212,4 +213,4 @@ def _as_input_errors(at: Location) -> Iterator[None]:
     except UnicodeError as error:
         raise InputError(at, _NOT_TEXT) from error
     except OSError as error:
-        raise InputError(at, (error.strerror or str(error)).lower()) from error
+        raise InputError(at, reason_for(error)) from error

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from ctxaudit.context import CtxauditError, InputError, Location
+from ctxaudit.context.errors import reason_for
 from ctxaudit.settings.root import Settings
 
 _PLAIN_WORDS = {
@@ -91,4 +92,4 @@ def _read(file: Path) -> Settings | None:
     try:
         return settings_in(file.read_bytes(), file)
     except OSError as error:
-        raise InputError(Location(str(file)), (error.strerror or str(error)).lower()) from error
+        raise InputError(Location(str(file)), reason_for(error)) from error

@@ -7,6 +7,7 @@ import msgspec
 
 from ctxaudit.audit.check.snapshot import FileSnapshot
 from ctxaudit.context import InputError, Location
+from ctxaudit.context.errors import reason_for
 from ctxaudit.context.values import dumps
 from ctxaudit.formats.atomic import write_atomically
 
@@ -37,7 +38,7 @@ def load_baseline(path: Path) -> Baseline:
             raise InputError(at, f"a baseline of version {version}, not {VERSION}; {refresh_advice(path)}")
         return msgspec.json.decode(data, type=Baseline)
     except OSError as error:
-        raise InputError(at, f"{(error.strerror or str(error)).lower()}; --save-baseline writes one") from error
+        raise InputError(at, f"{reason_for(error)}; --save-baseline writes one") from error
     except (ValueError, RecursionError) as error:
         raise InputError(at, f"not a baseline ({error}); {refresh_advice(path)}") from error
 
